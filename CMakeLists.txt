@@ -1,0 +1,78 @@
+cmake_minimum_required(VERSION 3.20)
+project(addrbench VERSION 0.1.0 LANGUAGES C CXX)
+
+option(ADDRBENCH_WERROR "Treat warnings as errors" OFF)
+option(ADDRBENCH_SANITIZE "Build with ASan and UBSan" OFF)
+option(ADDRBENCH_TESTS "Build the tests, which need cmocka" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2)
+if(ADDRBENCH_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(ADDRBENCH_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+# An RPATH, unlike a RUNPATH, also serves the libraries that those in .deps need.
+add_link_options(LINKER:--disable-new-dtags)
+
+include(cmake/dependencies.cmake)
+
+set(GENERATED "${PROJECT_BINARY_DIR}/generated")
+configure_file(cmake/build_info.h.in "${GENERATED}/build_info.h")
+add_custom_target(commit BYPRODUCTS "${GENERATED}/build_commit.h" VERBATIM
+                  COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}"
+                          "-DOUTPUT=${GENERATED}/build_commit.h" -P "${PROJECT_SOURCE_DIR}/cmake/commit.cmake")
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS kernels/*.ptx results/*.sql)
+add_custom_command(OUTPUT "${GENERATED}/embedded.c" DEPENDS ${embedded} cmake/embed.cmake VERBATIM
+                   COMMAND "${CMAKE_COMMAND}" "-DFILES=${embedded}" "-DOUTPUT=${GENERATED}/embedded.c"
+                           -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake")
+
+# A library of every source file in a folder, so that adding a file needs no change here.
+function(add_part name folder)
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.c" "${folder}/*.cc")
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+add_part(base base deps::glib deps::jansson m)
+target_sources(base PRIVATE "${GENERATED}/embedded.c")
+target_include_directories(base PUBLIC "${PROJECT_SOURCE_DIR}" "${GENERATED}")
+add_part(kernels kernels base)
+add_part(results results base deps::sqlite)
+add_part(harness harness kernels results)
+add_part(bench bench harness deps::benchmark Threads::Threads)
+add_dependencies(bench commit)
+
+# The real GPU. As objects, so that a program can link a test's device in its place.
+file(GLOB cuda_sources CONFIGURE_DEPENDS harness/cuda/*.c)
+add_library(cuda_device OBJECT ${cuda_sources})
+target_link_libraries(cuda_device PUBLIC harness ${CMAKE_DL_LIBS})
+# cupti_profiler_host.h includes <string> and uses nothing of it; an empty one lets C read it.
+file(CONFIGURE OUTPUT "${GENERATED}/for_cupti/string" CONTENT "")
+target_include_directories(cuda_device SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} "${CUPTI_INCLUDE}"
+                           "${NVML_INCLUDE}" "${GENERATED}/for_cupti")
+
+add_executable(addrbench)
+target_link_libraries(addrbench PRIVATE cuda_device bench)
+
+# The build tree has the shape of an installation, with build/addrbench as a short cut.
+set_target_properties(addrbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(SHARE "${PROJECT_BINARY_DIR}/share/addrbench")
+file(MAKE_DIRECTORY "${SHARE}")
+file(CREATE_LINK bin/addrbench "${PROJECT_BINARY_DIR}/addrbench" SYMBOLIC)
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/plots" "${SHARE}/plots" SYMBOLIC)
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/results/published" "${SHARE}/published" SYMBOLIC)
+
+if(ADDRBENCH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

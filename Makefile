@@ -1,0 +1,40 @@
+# Each target does its own set-up. docs/setup.md says what that involves.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+export PATH := $(PATH):$(CURDIR)/.deps/conda/bin
+
+# The pattern reaches the program as it was typed: neither make nor a shell reads it.
+unexport FILTER
+export ADDRBENCH_FILTER := $(value FILTER)
+
+define compile
+cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) >/dev/null
+MAKEFLAGS= cmake --build $(1) --parallel $(JOBS) -- --no-print-directory
+endef
+
+.PHONY: all bench test setup offline-kit clean
+
+all: setup
+	@$(call compile,$(BUILD))
+
+bench:
+	@scripts/bench.sh $(BUILD)
+
+test:
+	@scripts/setup.sh --tests
+	@$(call compile,$(BUILD),-DADDRBENCH_TESTS=ON)
+	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS)
+	@$(call compile,$(BUILD)-sanitize,-DADDRBENCH_TESTS=ON -DADDRBENCH_SANITIZE=ON)
+	cd $(BUILD)-sanitize && ctest --output-on-failure --parallel $(JOBS) --label-exclude 'gpu|slow'
+
+setup:
+	@scripts/setup.sh
+
+offline-kit:
+	@scripts/setup.sh --tests
+	@$(call compile,$(BUILD),-DADDRBENCH_TESTS=ON)
+	@scripts/offline-kit.sh $(BUILD)
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-sanitize

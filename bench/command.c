@@ -1,0 +1,106 @@
+#include "bench/command.h"
+
+#include "results/pick.h"
+
+void say(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *plain = plain_escape(text);
+    (void)fprintf(stderr, "%s\n", plain);
+}
+
+void print_owned(char *text) {
+    (void)fputs(text, stdout);
+    g_free(text);
+}
+
+void print_table(enum format format, const char *const *columns, const json_t *rows) {
+    print_owned(table_text(format, columns, rows));
+}
+
+GRegex *pattern_parse(const char *option, const char *text, GError **error) {
+    g_autofree char *pattern = g_strstrip(g_utf8_make_valid(text, -1));
+    GRegex *regex = g_regex_new(pattern, G_REGEX_CASELESS, 0, error);
+    if (!regex)
+        g_prefix_error(error, "%s: ", option);
+    return regex;
+}
+
+static bool check_operands(const struct syntax *syntax, const struct options *options, const char *name, GError **error) {
+    if (options->operand_count > syntax->most)
+        return FAIL(error, STATUS_USAGE, "unexpected argument '%s'; see `addrbench %s --help`",
+                    options->operands[syntax->most], name);
+    if (options->operand_count < syntax->fewest)
+        return FAIL(error, STATUS_USAGE, "too few arguments: addrbench %s %s", name, syntax->operands);
+    if (options->db && !*options->db)
+        return FAIL(error, STATUS_USAGE, "--db needs a file name");
+    return true;
+}
+
+bool options_parse(char **argv, const struct syntax *syntax, struct options *options, GError **error) {
+    g_autofree char *filter = NULL;
+    g_autofree char *format = NULL;
+    const GOptionEntry common[] = { // in the order of enum common_option
+        {"filter", 0, 0, G_OPTION_ARG_FILENAME, &filter, "Only the cases whose names match", "REGEX"},
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "table (the default), csv, json or md", "FORMAT"},
+        {"ptxas", 0, 0, G_OPTION_ARG_FILENAME, &options->ptxas, "The assembler to use", "PATH"},
+    };
+    GOptionEntry entries[G_N_ELEMENTS(common) + 3] = {
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->operands, NULL, NULL},
+        {"db", 0, 0, G_OPTION_ARG_FILENAME, &options->db, "The results database", "FILE"},
+    };
+    for (size_t i = 0, count = 2; i < G_N_ELEMENTS(common); i++)
+        if (syntax->common >> i & 1)
+            entries[count++] = common[i];
+    const bool unknown = syntax->common & TAKES_UNKNOWN;
+    g_autoptr(GOptionContext) context = g_option_context_new(syntax->operands);
+    g_option_context_set_ignore_unknown_options(context, unknown);
+    if (syntax->own)
+        g_option_context_add_main_entries(context, syntax->own, NULL);
+    g_option_context_add_main_entries(context, entries + unknown, NULL);
+    g_auto(GStrv) rest = g_strdupv(argv);
+    if (!g_option_context_parse_strv(context, &rest, error))
+        return false;
+    if (!options->operands)
+        options->operands = g_strdupv(rest + 1);
+    options->operand_count = g_strv_length(options->operands);
+    if (filter && !(options->filter = pattern_parse("--filter", filter, error)))
+        return false;
+    return format_parse(format, &options->format, error) && check_operands(syntax, options, argv[0], error);
+}
+
+void options_clear(struct options *options) {
+    g_free(options->db);
+    g_free(options->ptxas);
+    g_strfreev(options->operands);
+    g_clear_pointer(&options->filter, g_regex_unref);
+}
+
+bool options_select(const struct options *options, const char *case_name) {
+    return !options->filter || g_regex_match(options->filter, case_name, 0, NULL);
+}
+
+bool options_nothing_selected(const struct options *options, GError **error) {
+    return FAIL(error, STATUS_USAGE, "no case matches '%s'; `addrbench list` shows the names",
+                g_regex_get_pattern(options->filter));
+}
+
+static const json_t *pick_default(const json_t *runs, GError **error) {
+    const json_t *run = run_pick(runs, "latest", NULL);
+    for (size_t i = json_array_size(runs); !run && i-- > 0;)
+        if (text_is(json_array_get(runs, i), "origin", "published"))
+            run = run_pick(runs, get_text(json_array_get(runs, i), "gpu"), NULL);
+    return run ? run : run_pick(runs, "latest", error);
+}
+
+json_t *load_named_run(struct store *store, const char *name, enum detail detail, GError **error) {
+    json_auto_t *runs = store_runs(store, error);
+    const json_t *row = !runs ? NULL : name ? run_pick(runs, name, error) : pick_default(runs, error);
+    if (!row)
+        return NULL;
+    g_autofree char *description = run_describe(row);
+    say("Using %s", description);
+    return store_load(store, get_text(row, "id"), detail, error);
+}

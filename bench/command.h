@@ -1,0 +1,65 @@
+// The commands, and what they have in common. Results go to standard output, and everything else
+// to standard error.
+#pragma once
+
+#include "results/store.h"
+#include "results/table.h"
+
+// `argv` starts with the command's name. One that returns false has set the error, which decides
+// the exit status.
+typedef bool command(char **argv, GError **error);
+
+command command_run, command_list, command_sass, command_doctor, command_runs, command_show,
+    command_export, command_import;
+
+enum common_option {
+    TAKES_FILTER = 1 << 0,
+    TAKES_FORMAT = 1 << 1,
+    TAKES_PTXAS = 1 << 2,
+    TAKES_UNKNOWN = 1 << 3, // options that are not ours stay among the operands
+};
+
+struct syntax {
+    const char *operands; // for --help, such as "[RUN]"
+    unsigned fewest, most;
+    unsigned common;         // of enum common_option; every command takes --db
+    const GOptionEntry *own; // or NULL. Text options use G_OPTION_ARG_FILENAME, which keeps bytes
+};
+
+typedef struct options {
+    char *db, *ptxas;
+    GRegex *filter; // NULL without --filter
+    enum format format;
+    char **operands;
+    unsigned operand_count;
+} Options;
+
+// Prints the help and exits for --help.
+bool options_parse(char **argv, const struct syntax *syntax, struct options *options, GError **error);
+void options_clear(struct options *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+// A user's pattern: any letter case, and spaces around it ignored. `option` is for the message.
+GRegex *pattern_parse(const char *option, const char *text, GError **error);
+
+bool options_select(const struct options *options, const char *case_name);
+
+// The error for a filter that selects nothing.
+bool options_nothing_selected(const struct options *options, GError **error);
+
+// Loads the run that `name` means, and says which that is. NULL means the latest run or, if none
+// was measured here, the newest published one.
+json_t *load_named_run(struct store *store, const char *name, enum detail detail, GError **error);
+
+// A line on standard error, without control characters.
+void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+// These print to standard output, whose errors main() reports. print_owned() frees its text.
+void print_owned(char *text);
+void print_table(enum format format, const char *const *columns, const json_t *rows);
+
+// Prints the results of an array of runs, as `show` does.
+bool print_results(struct store *store, const json_t *runs, const struct options *options, GError **error);
+
+// Writes a stored run as a run file. "-" is standard output.
+bool export_run(const json_t *run, const char *path, GError **error);

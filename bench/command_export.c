@@ -1,0 +1,42 @@
+#include "bench/command.h"
+
+#include "results/run_file.h"
+
+#include <glib/gstdio.h>
+
+// A regular file is replaced whole or not at all. Anything else, such as /dev/stdout, would be
+// replaced too, and so is refused.
+bool export_run(const json_t *run, const char *path, GError **error) {
+    g_autofree char *text = run_file_text(run);
+    if (strcmp(path, "-") == 0) {
+        print_owned(g_steal_pointer(&text));
+        return true;
+    }
+    GStatBuf status;
+    if (g_lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return FAIL(error, STATUS_USAGE, "%s is not a regular file; for standard output use --out -", path);
+    char head[16] = "";
+    FILE *existing = fopen(path, "rb");
+    if (existing && (fread(head, 1, sizeof head - 1, existing), fclose(existing) == 0) && strcmp(head, "SQLite format 3") == 0)
+        return FAIL(error, STATUS_USAGE, "%s is a database, and will not be overwritten", path);
+    if (!g_file_set_contents(path, text, -1, error))
+        return false;
+    say("Wrote %s", path);
+    return true;
+}
+
+bool command_export(char **argv, GError **error) {
+    g_autofree char *out = NULL;
+    const GOptionEntry own[] = {
+        {"out", 0, 0, G_OPTION_ARG_FILENAME, &out, "The run file to write, or - for standard output", "FILE"},
+        {.long_name = NULL},
+    };
+    g_auto(Options) options = {.db = NULL};
+    if (!options_parse(argv, &(struct syntax){"RUN --out FILE", 1, 1, 0, own}, &options, error))
+        return false;
+    if (!out)
+        return FAIL(error, STATUS_USAGE, "export needs --out FILE");
+    g_autoptr(Store) store = store_open(options.db, error);
+    json_auto_t *run = store ? load_named_run(store, options.operands[0], DETAIL_FULL, error) : NULL;
+    return run && export_run(run, out, error);
+}

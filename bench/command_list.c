@@ -1,0 +1,26 @@
+#include "bench/command.h"
+
+#include "kernels/catalogue.h"
+
+bool command_list(char **argv, GError **error) {
+    g_auto(Options) options = {.db = NULL};
+    if (!options_parse(argv, &(struct syntax){.common = TAKES_FILTER | TAKES_FORMAT}, &options, error))
+        return false;
+    g_autoptr(Catalogue) catalogue = catalogue_for_arch(0); // on which every need shows
+    json_auto_t *rows = json_array();
+    for (unsigned i = 0; i < catalogue->cases->len; i++) {
+        const struct bench_case *c = catalogue->cases->pdata[i];
+        if (!options_select(&options, c->name))
+            continue;
+        g_autoptr(GString) variants = g_string_new(NULL);
+        for (unsigned v = 0; v < c->variant_count; v++)
+            g_string_append_printf(variants, "%s%s", v ? " " : "", c->variants[v].name);
+        json_array_append_new(rows, json_pack("{s:s, s:s, s:s, s:s, s:s?}", "case", c->name, "variants", variants->str,
+                                              "question", question_text(c->question), "about", c->about, "needs", c->skip));
+    }
+    if (!json_array_size(rows))
+        return options_nothing_selected(&options, error);
+    const char *columns[] = {"case", "variants", "question", options.format == FORMAT_TABLE ? NULL : "about", "needs", NULL};
+    print_table(options.format, columns, rows);
+    return true;
+}

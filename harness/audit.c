@@ -1,0 +1,120 @@
+#include "harness/audit.h"
+
+#define EACH_TALLY(tally, tallies)                                                                 \
+    for (const struct tally *(tally) = (const void *)(tallies)->data, *end = (tally) + (tallies)->len;  \
+         (tally) != end; (tally)++)
+
+static bool covers(const struct declared_opcode *declared, const struct tally *tally) {
+    return g_str_equal(declared->opcode, tally->opcode) &&
+           (!declared->bits || declared->bits == tally->bits) &&
+           (tally->bits || opcode_counter(tally->opcode) == COUNTERS);
+}
+
+static bool is_declared(const struct variant *v, const struct tally *tally) {
+    for (const struct declared_opcode *declared = v->opcodes; declared->opcode; declared++)
+        if (covers(declared, tally))
+            return true;
+    return false;
+}
+
+static void list_add(GString *list, unsigned count, const char *name) {
+    g_string_append_printf(list, "%s%u %s", list->len ? ", " : "", count, name);
+}
+
+static char *describe_loop(const struct variant *v, const struct kernel *kernel) {
+    GString *list = g_string_new(NULL);
+    EACH_TALLY(tally, kernel->loop)
+        if (tally->bits || is_declared(v, tally))
+            list_add(list, tally->count, tally->mnemonic);
+    return g_string_free(list, false);
+}
+
+// The opcodes of which there are at least `least` more than in the baseline.
+static char *describe_excess(const GArray *tallies, const GArray *baseline, unsigned least) {
+    GString *list = g_string_new(NULL);
+    EACH_TALLY(tally, tallies) {
+        const unsigned before = tally_count(baseline, tally->opcode);
+        if (!tally->bits && tally->count >= before + least)
+            list_add(list, tally->count - before, tally->opcode);
+    }
+    return g_string_free(list, false);
+}
+
+// What is wrong with the loop, or NULL. Loosely, only the spaces and widths are checked.
+static char *find_fault(const struct bench_case *c, const struct variant *v,
+                        const struct kernel *kernel, bool loosely) {
+    if (kernel->spill_bytes)
+        return g_strdup_printf("ptxas spills %u bytes", kernel->spill_bytes);
+    if (!kernel->loop->len)
+        return g_strdup("there is no loop between the two clock reads");
+    unsigned others = 0;
+    EACH_TALLY(tally, kernel->loop) {
+        if (is_declared(v, tally))
+            continue;
+        if (tally->bits)
+            return g_strdup_printf("the loop holds %u undeclared %s of %u bits", tally->count,
+                                   tally->opcode, tally->bits);
+        others += tally->count;
+    }
+    for (const struct declared_opcode *declared = v->opcodes; declared->opcode; declared++) {
+        unsigned count = 0;
+        EACH_TALLY(tally, kernel->loop)
+            count += covers(declared, tally) ? tally->count : 0;
+        const bool expected = opcode_counter(declared->opcode) < COUNTERS && declared->least;
+        if (loosely ? expected && !count : count < declared->least || count > declared->most)
+            return g_strdup_printf("the loop holds %u %s, not the declared %u", count, declared->opcode,
+                                   CLAMP(count, declared->least, declared->most));
+    }
+    if (!loosely && others > c->other_instructions)
+        return g_strdup_printf("the loop holds %u other instructions, more than the %u allowed",
+                               others, c->other_instructions);
+    return NULL;
+}
+
+// A conversion that costs an instruction costs one in every link.
+static struct audit audit_addition(const struct bench_case *c, const struct kernel *kernel,
+                                   const struct kernel *baseline) {
+    g_autofree char *added = describe_excess(kernel->loop, baseline->loop, c->shape.ops_per_trip / 2);
+    if (*added)
+        return (struct audit){AUDIT_PASS, g_steal_pointer(&added), NULL};
+    g_autofree char *once = describe_excess(kernel->set_up, baseline->set_up, 1);
+    return (struct audit){AUDIT_NO_INSTRUCTION, g_strdup(""),
+                          g_strconcat("ptxas emits nothing for it",
+                                      *once ? " in the loop; outside it, the kernel has " : "", once,
+                                      *once ? " more" : "", NULL)};
+}
+
+struct audit audit_kernel(const struct bench_case *c, const struct variant *v,
+                          const struct kernel *kernel, const struct kernel *baseline, int arch) {
+    if (kernel->refusal)
+        return (struct audit){AUDIT_REJECTED, g_strdup(""), g_strdup(kernel->refusal)};
+    if (c->metric == METRIC_PROBE)
+        return (struct audit){AUDIT_NOT_APPLICABLE, g_strdup(""), NULL};
+    const bool loosely = arch > NEWEST_DECLARED_ARCH;
+    char *fault = find_fault(c, v, kernel, loosely);
+    if (fault)
+        return (struct audit){AUDIT_FAIL, describe_loop(v, kernel), fault};
+    if (v->may_vanish)
+        return audit_addition(c, kernel, baseline);
+    return (struct audit){AUDIT_PASS, describe_loop(v, kernel),
+                          loosely ? g_strdup_printf("sm_%d is newer than the declarations, so the "
+                                                    "audit checked space and width only", arch)
+                                  : NULL};
+}
+
+void audit_clear(struct audit *audit) {
+    g_clear_pointer(&audit->instructions, g_free);
+    g_clear_pointer(&audit->note, g_free);
+}
+
+bool audit_is_fault(const struct audit *audit, const struct variant *v) {
+    return audit->finding == AUDIT_FAIL || (audit->finding == AUDIT_REJECTED && !v->may_be_rejected);
+}
+
+unsigned audited_events(const struct kernel *kernel, enum counter counter) {
+    unsigned events = 0;
+    EACH_TALLY(tally, kernel->loop)
+        if (counter == COUNT_INSTRUCTIONS || opcode_counter(tally->opcode) == counter)
+            events += tally->count;
+    return events;
+}

@@ -1,0 +1,100 @@
+// The checksum proof: a launch of 2N trips from fresh inputs, against the host reference.
+#include "harness/measure.h"
+
+enum { FIRST_TRIP = 3 }; // not zero, so that a kernel which ignores it is caught
+
+static uint32_t sum_words(const uint32_t *words, size_t count) {
+    uint32_t sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += words[i];
+    return sum;
+}
+
+static bool same_words(json_t *variant, const char *what, size_t number, const uint32_t *found,
+                       const uint32_t *expected, size_t count) {
+    if (memcmp(found, expected, count * sizeof *found) == 0)
+        return true;
+    size_t i = 0;
+    while (found[i] == expected[i])
+        i++;
+    record_note(variant, "word %zu of %s %zu is 0x%08x, and the reference has 0x%08x", i, what, number,
+                found[i], expected[i]);
+    return false;
+}
+
+// Where threads race, any order gives the same total over the blocks that share memory.
+static bool same_total(const struct measurement *m, json_t *variant, const struct trial *trial,
+                       const uint32_t *results, const uint32_t *data) {
+    const size_t threads = (size_t)case_distinct_blocks(m->c) * m->c->shape.threads;
+    const size_t words = m->c->data.written ? m->c->data.bytes / 4 : 0;
+    const uint32_t found = sum_words(results, threads) + sum_words(data, words);
+    const uint32_t expected = sum_words(trial->results, threads) + sum_words(trial->inputs.data, words);
+    if (found != expected)
+        record_note(variant, "the outputs add up to 0x%08x, and the reference to 0x%08x", found, expected);
+    return found == expected;
+}
+
+// Block group g has results of its own and, if the data is written, copy g of it.
+static bool compare(struct measurement *m, json_t *variant, const struct trial *trial, bool *correct,
+                    GError **error) {
+    const struct bench_case *c = m->c;
+    const size_t threads = (size_t)case_distinct_blocks(c) * c->shape.threads;
+    const bool read = c->data.written || c->family->facts;
+    g_autofree uint32_t *results = g_new(uint32_t, (size_t)c->shape.blocks * c->shape.threads);
+    g_autofree uint32_t *data = g_malloc0(read ? c->data.bytes : 4);
+    if (!gpu_read_results(m->gpu, results, error))
+        return false;
+    *correct = true;
+    for (size_t g = 0; *correct && g < c->shape.blocks / case_distinct_blocks(c); g++) {
+        if (read && !gpu_read_data(m->gpu, g % c->data.copies, data, error))
+            return false;
+        *correct = c->order_dependent
+                       ? same_total(m, variant, trial, results + g * threads, data)
+                       : same_words(variant, "block group", g, results + g * threads, trial->results, threads) &&
+                             (!c->data.written || same_words(variant, "data copy", g, data, trial->inputs.data, c->data.bytes / 4));
+    }
+    if (*correct && c->family->facts)
+        json_object_set_new(m->record, "facts", c->family->facts(c, data));
+    return true;
+}
+
+static void predict(const struct measurement *m, struct trial *trial) {
+    for (size_t i = 0; i < (size_t)case_distinct_blocks(m->c) * m->c->shape.threads; i++)
+        trial->results[i] = POISON;
+    if (m->c->data.written)
+        memcpy(trial->inputs.data, m->inputs.data, m->c->data.bytes);
+    m->c->family->reference(m->c, trial);
+}
+
+static bool check_kernel(struct measurement *m, unsigned v, const struct trial *trial, bool *correct,
+                         GError **error) {
+    struct launch launch = {v, trial->trips, trial->first, .placement = 0};
+    return (m->c->data.written ? gpu_upload(m->gpu, &m->inputs, error) : gpu_poison(m->gpu, error)) &&
+           gpu_launch(m->gpu, &launch, 1, error) &&
+           compare(m, record_variant(m->record, v), trial, correct, error);
+}
+
+bool checksum_prove(struct measurement *m, GError **error) {
+    const struct bench_case *c = m->c;
+    g_autofree uint32_t *results = g_new(uint32_t, (size_t)case_distinct_blocks(c) * c->shape.threads);
+    g_autofree uint32_t *written = c->data.written ? g_malloc(c->data.bytes) : NULL;
+    struct trial trial = {2 * m->trips, FIRST_TRIP, UINT32_MAX, m->inputs, results};
+    if (written)
+        trial.inputs.data = written;
+    for (unsigned i = 0; i < m->count; i++) {
+        const unsigned v = m->variants[i];
+        if (c->metric != METRIC_HOST && trial.extra_work != c->variants[v].extra_work) {
+            trial.extra_work = c->variants[v].extra_work;
+            predict(m, &trial);
+        }
+        bool correct = false;
+        if (c->metric == METRIC_HOST ? !gpu_check_host_call(m->gpu, v, &correct, error)
+                                     : !check_kernel(m, v, &trial, &correct, error))
+            return false;
+        json_t *variant = record_variant(m->record, v);
+        set_text(variant, "checksum", correct ? "pass" : "fail");
+        if (!correct && c->metric == METRIC_HOST)
+            record_note(variant, "the call did not have the expected effect");
+    }
+    return true;
+}

@@ -1,0 +1,79 @@
+// The counter proof: the events of 2N trips less those of N, per operation, against the declared.
+#include "harness/counter_names.h"
+#include "harness/measure.h"
+
+#include "results/statistics.h"
+
+// A lone chain of loads makes so little DRAM traffic that the GPU's own would drown it.
+enum { FAINT_TRAFFIC_FACTOR = 8 };
+
+static const double NEAR = 0.1;
+
+static bool obeys(enum rule rule, double found, double declared) {
+    switch (rule) {
+    case RULE_EXACT:
+    case RULE_AS_AUDITED: // the slack is for the division only: far less than one event
+        return fabs(found - declared) <= 1e-12 * declared;
+    case RULE_AT_LEAST:
+        return found >= declared;
+    case RULE_AT_MOST:
+        return found <= declared;
+    case RULE_NEAR:
+        return fabs(found - declared) <= NEAR * declared;
+    default:
+        return true;
+    }
+}
+
+static void judge(const struct measurement *m, unsigned v, const double *once, const double *twice,
+                  unsigned trips) {
+    static const char *const rules[] = {"", "exactly", "at least", "at most", "about", "exactly", "recorded"};
+    const double ops = measurement_ops(m) * m->c->shape.blocks * trips;
+    json_t *variant = record_variant(m->record, v);
+    bool failed = false;
+    bool unchecked = false;
+    for (enum counter counter = 0; counter < COUNTERS; counter++) {
+        struct declared_count declared = m->c->variants[v].counts[counter];
+        const char *metric = counter_metric(counter, 0);
+        const double found = (twice[counter] - once[counter]) / ops;
+        if (declared.rule == RULE_AS_AUDITED)
+            declared.per_op = (double)audited_events(m->planned->kernels[v], counter) / m->c->shape.ops_per_trip;
+        if (declared.rule == RULE_NONE || (isnan(found) && declared.rule == RULE_RECORD))
+            continue;
+        if (isnan(found)) {
+            unchecked = true;
+            record_note(variant, "%s cannot be read on this GPU", metric);
+            continue;
+        }
+        json_object_set_new(json_object_get(variant, "counts"), metric,
+                            json_pack("{s:f, s:s, s:f}", "per_op", significant(found), "rule",
+                                      rules[declared.rule], "declared", significant(declared.per_op)));
+        if (!obeys(declared.rule, found, declared.per_op)) {
+            failed = true;
+            record_note(variant, "%s is %.7g per operation, not %s %g", metric, found,
+                        rules[declared.rule], declared.per_op);
+        }
+    }
+    set_text(variant, "counters", failed ? "fail" : unchecked ? "n/a" : "pass");
+}
+
+void counters_prove(struct measurement *m) {
+    uint32_t mask = 0;
+    for (unsigned i = 0; i < m->count; i++)
+        for (enum counter counter = 0; counter < COUNTERS; counter++)
+            mask |= (uint32_t)(m->c->variants[m->variants[i]].counts[counter].rule != RULE_NONE) << counter;
+    const bool faint = m->c->metric == METRIC_LATENCY && mask >> COUNT_DRAM_READS & 1;
+    const unsigned trips = m->trips * (faint ? FAINT_TRAFFIC_FACTOR : 1);
+    struct launch launches[2 * MAX_VARIANTS];
+    double values[2 * MAX_VARIANTS][COUNTERS];
+    for (unsigned i = 0; i < 2 * m->count; i++)
+        launches[i] = (struct launch){.variant = m->variants[i / 2], .trips = trips * (1 + i % 2)};
+    g_autoptr(GError) error = NULL;
+    const bool counted = gpu_count(m->gpu, launches, 2 * m->count, &m->first, mask, values, &error);
+    for (size_t i = 0; i < m->count; i++) {
+        if (counted)
+            judge(m, m->variants[i], values[2 * i], values[2 * i + 1], trips);
+        else
+            record_note(record_variant(m->record, m->variants[i]), "counters were not checked: %s", error->message);
+    }
+}

@@ -1,0 +1,72 @@
+// The CUDA driver API, and the state behind harness/gpu.h.
+#pragma once
+
+#include "harness/gpu.h"
+#include "harness/library.h"
+
+#include <cuda.h>
+
+// clang-format off
+#define DRIVER_FUNCTIONS(X)                                                                        \
+    X(cuInit) X(cuGetErrorName) X(cuGetErrorString) X(cuDriverGetVersion)                          \
+    X(cuDeviceGet) X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceGetUuid_v2)                    \
+    X(cuDeviceGetAttribute) X(cuDeviceGetPCIBusId) X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent)  \
+    X(cuModuleLoadData) X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuFuncSetAttribute)          \
+    X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemsetD32)                   \
+    X(cuMemcpy) X(cuMemcpyHtoD) X(cuMemcpyDtoH) X(cuMemcpyDtoD) X(cuPointerGetAttribute)           \
+    X(cuLaunchKernelEx) X(cuStreamSynchronize) X(cuEventCreate) X(cuEventRecord)                   \
+    X(cuEventElapsedTime)
+// clang-format on
+
+extern struct driver {
+    DRIVER_FUNCTIONS(LIBRARY_MEMBER)
+} driver;
+
+// Calls the driver. False, with `error` set, if that fails.
+#define CU(function, ...) driver_check(driver.function(__VA_ARGS__), #function, error)
+bool driver_check(CUresult result, const char *function, GError **error);
+
+// Device or pinned host memory.
+struct allocation {
+    CUdeviceptr address;
+    void *host; // if pinned
+};
+
+bool allocation_new(struct allocation *allocation, size_t bytes, bool pinned, GError **error);
+void allocation_clear(struct allocation *allocation);
+
+struct gpu {
+    int ordinal;
+    CUcontext context;
+    struct gpu_identity identity;
+    struct monitor *monitor;
+    struct profiler *profiler;
+    GHashTable *modules; // by cubin
+    CUevent events[MAX_LAUNCHES + 1];
+    struct allocation lanes, table, results, clocks;
+    // The current case:
+    const struct planned_case *planned;
+    CUfunction functions[MAX_VARIANTS];
+    struct allocation buffer;
+    CUdeviceptr data; // within `buffer`
+    char param_table[MAX_PARAM_TABLE_BYTES];
+    // Host calls:
+    struct allocation other_buffer;
+    void *pageable;
+    GArray *bystanders; // of struct allocation
+};
+
+// What a block writes when it is done.
+struct block_clock {
+    uint64_t cycles;
+    uint32_t sm, unused;
+};
+
+// Queues a launch whose blocks write their clocks to row `row` of gpu->clocks.
+bool launch_enqueue(struct gpu *gpu, const struct launch *launch, unsigned row, GError **error);
+
+bool host_calls_stage(struct gpu *gpu, GError **error);
+bool host_calls_time(struct gpu *gpu, struct launch *launch, GError **error);
+
+// NULL if NVML cannot be used. Fills in the driver's version.
+struct monitor *monitor_open(const char *pci_bus_id, struct gpu_identity *identity);

@@ -1,0 +1,176 @@
+// Staging a case's kernels and data, and launching them.
+#include "harness/cuda/driver.h"
+
+#include <string.h>
+
+static const uint64_t WINDOW = 1ULL << 32;
+
+static bool module_of(struct gpu *gpu, const struct kernel *kernel, CUmodule *module, GError **error) {
+    *module = g_hash_table_lookup(gpu->modules, kernel->cubin);
+    if (*module)
+        return true;
+    if (!CU(cuModuleLoadData, module, g_bytes_get_data(kernel->cubin, NULL)))
+        return false;
+    g_hash_table_insert(gpu->modules, kernel->cubin, *module);
+    return true;
+}
+
+// The smallest carve-out that holds the shared memory leaves every twin the same L1.
+static bool load_function(struct gpu *gpu, unsigned variant, GError **error) {
+    const struct kernel *kernel = gpu->planned->kernels[variant];
+    CUfunction *function = &gpu->functions[variant];
+    CUmodule module = NULL;
+    return module_of(gpu, kernel, &module, error) &&
+           CU(cuModuleGetFunction, function, module, kernel->symbol) &&
+           CU(cuFuncSetAttribute, *function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+              (int)gpu->planned->c->shape.shared_bytes) &&
+           CU(cuFuncSetAttribute, *function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 0);
+}
+
+// If the first allocation straddles a 4 GiB boundary, one of twice the size has room on one side.
+static bool allocate_data(struct gpu *gpu, const struct buffer *data, GError **error) {
+    const size_t bytes = MAX(data->bytes * data->copies, KIB) + (data->moves ? MOVING_BYTES : 0);
+    for (size_t size = bytes;; size *= 2) {
+        if (!allocation_new(&gpu->buffer, size, data->pinned, error)) {
+            g_prefix_error(error, "no room for %zu MiB: ", (size + MIB - 1) / MIB);
+            return false;
+        }
+        const uint64_t room = WINDOW - gpu->buffer.address % WINDOW;
+        gpu->data = gpu->buffer.address + (room < bytes ? room : 0);
+        if (gpu->data + bytes <= gpu->buffer.address + size)
+            return !data->moves || CU(cuMemsetD32, gpu->data, 0, bytes / 4);
+        allocation_clear(&gpu->buffer);
+    }
+}
+
+bool gpu_stage(struct gpu *gpu, const struct planned_case *planned, uint64_t *data_address,
+               GError **error) {
+    allocation_clear(&gpu->buffer);
+    allocation_clear(&gpu->other_buffer);
+    gpu->planned = planned;
+    if (planned->c->metric == METRIC_HOST)
+        return host_calls_stage(gpu, error);
+    for (unsigned v = 0; v < planned->c->variant_count; v++)
+        if (plan_runs(planned, v) && !load_function(gpu, v, error))
+            return false;
+    if (!allocate_data(gpu, &planned->c->data, error))
+        return false;
+    *data_address = gpu->data;
+    return true;
+}
+
+static bool flush_l2(struct gpu *gpu, GError **error) {
+    const size_t bytes = 2 * gpu->identity.limits.l2_bytes;
+    return (gpu->other_buffer.address || allocation_new(&gpu->other_buffer, bytes, false, error)) &&
+           CU(cuMemsetD32, gpu->other_buffer.address, POISON, bytes / 4);
+}
+
+static bool upload_data(struct gpu *gpu, const uint32_t *image, GError **error) {
+    const struct buffer *data = &gpu->planned->c->data;
+    const size_t total = data->bytes * data->copies;
+    if (total && !CU(cuMemcpy, gpu->data, (uintptr_t)image, data->bytes))
+        return false;
+    for (size_t done = data->bytes; done < total; done *= 2)
+        if (!CU(cuMemcpy, gpu->data + done, gpu->data, MIN(done, total - done)))
+            return false;
+    return !data->cold || flush_l2(gpu, error);
+}
+
+static bool upload_table(struct gpu *gpu, const uint32_t *image, GError **error) {
+    const struct planned_case *planned = gpu->planned;
+    const size_t bytes = planned->c->table_bytes;
+    memcpy(gpu->param_table, image, MIN(bytes, sizeof gpu->param_table));
+    for (unsigned v = 0; v < planned->c->variant_count; v++) {
+        CUmodule module = NULL;
+        CUdeviceptr constants = 0;
+        if (plan_runs(planned, v) &&
+            !(module_of(gpu, planned->kernels[v], &module, error) &&
+              CU(cuModuleGetGlobal, &constants, NULL, module, "constant_table") &&
+              CU(cuMemcpyHtoD, constants, image, bytes)))
+            return false;
+    }
+    return CU(cuMemcpyHtoD, gpu->table.address, image, bytes);
+}
+
+bool gpu_upload(struct gpu *gpu, const struct inputs *inputs, GError **error) {
+    const struct bench_case *c = gpu->planned->c;
+    return CU(cuMemcpyHtoD, gpu->lanes.address, inputs->lanes, c->shape.threads * sizeof(struct lane)) &&
+           (!c->table_bytes || upload_table(gpu, inputs->table, error)) &&
+           upload_data(gpu, inputs->data, error) &&
+           gpu_poison(gpu, error);
+}
+
+bool gpu_poison(struct gpu *gpu, GError **error) {
+    const struct shape *shape = &gpu->planned->c->shape;
+    return CU(cuMemsetD32, gpu->results.address, POISON, (size_t)shape->blocks * shape->threads);
+}
+
+bool launch_enqueue(struct gpu *gpu, const struct launch *launch, unsigned row, GError **error) {
+    const struct bench_case *c = gpu->planned->c;
+    CUlaunchAttribute cluster = {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                 .value.clusterDim = {c->shape.cluster, 1, 1}};
+    const CUlaunchConfig config = {c->shape.blocks, 1, 1, c->shape.threads, 1, 1, c->shape.shared_bytes,
+                                   .attrs = &cluster, .numAttrs = c->shape.cluster > 0};
+    CUdeviceptr data = gpu->data + launch->placement;
+    CUdeviceptr clocks = gpu->clocks.address + (size_t)row * c->shape.blocks * sizeof(struct block_clock);
+    // As in kernels/parts/enter.ptx. The driver reads only as many as the kernel has.
+    void *parameters[] = {&data,   &gpu->lanes.address,    &gpu->table.address,    &gpu->results.address,
+                          &clocks, (void *)&launch->trips, (void *)&launch->first, (void *)c->arguments,
+                          gpu->param_table};
+    g_assert(launch->trips > 0); // the loop counts down, so zero would mean 2^32
+    return CU(cuLaunchKernelEx, &config, gpu->functions[launch->variant], parameters, NULL);
+}
+
+static void read_clocks(struct launch *launch, const struct block_clock *clocks, unsigned blocks) {
+    bool used[1024] = {false};
+    launch->cycles = 0;
+    launch->crowded = false;
+    for (unsigned b = 0; b < blocks; b++) {
+        launch->cycles = MAX(launch->cycles, (double)clocks[b].cycles);
+        launch->crowded |= used[clocks[b].sm % G_N_ELEMENTS(used)];
+        used[clocks[b].sm % G_N_ELEMENTS(used)] = true;
+    }
+}
+
+// Everything is queued before anything is awaited, so the GPU does not wait on the host between an
+// event and its kernel.
+static bool launch_kernels(struct gpu *gpu, struct launch *launches, unsigned count, GError **error) {
+    const unsigned blocks = gpu->planned->c->shape.blocks;
+    if (!CU(cuEventRecord, gpu->events[0], NULL))
+        return false;
+    for (unsigned i = 0; i < count; i++)
+        if (!launch_enqueue(gpu, &launches[i], i, error) || !CU(cuEventRecord, gpu->events[i + 1], NULL))
+            return false;
+    g_autofree struct block_clock *clocks = g_new(struct block_clock, (size_t)count * blocks);
+    if (!CU(cuStreamSynchronize, NULL) ||
+        !CU(cuMemcpyDtoH, clocks, gpu->clocks.address, (size_t)count * blocks * sizeof *clocks))
+        return false;
+    for (unsigned i = 0; i < count; i++) {
+        float elapsed_ms = 0;
+        if (!CU(cuEventElapsedTime, &elapsed_ms, gpu->events[i], gpu->events[i + 1]))
+            return false;
+        launches[i].elapsed_ns = elapsed_ms * 1e6;
+        read_clocks(&launches[i], &clocks[(size_t)i * blocks], blocks);
+    }
+    return true;
+}
+
+bool gpu_launch(struct gpu *gpu, struct launch *launches, unsigned count, GError **error) {
+    g_assert(count <= MAX_LAUNCHES);
+    if (gpu->planned->c->metric != METRIC_HOST)
+        return launch_kernels(gpu, launches, count, error);
+    for (unsigned i = 0; i < count; i++)
+        if (!host_calls_time(gpu, &launches[i], error))
+            return false;
+    return true;
+}
+
+bool gpu_read_results(struct gpu *gpu, uint32_t *results, GError **error) {
+    const struct shape *shape = &gpu->planned->c->shape;
+    return CU(cuMemcpyDtoH, results, gpu->results.address, sizeof *results * shape->blocks * shape->threads);
+}
+
+bool gpu_read_data(struct gpu *gpu, size_t copy, uint32_t *data, GError **error) {
+    const size_t bytes = gpu->planned->c->data.bytes;
+    return CU(cuMemcpy, (uintptr_t)data, gpu->data + copy * bytes, bytes);
+}

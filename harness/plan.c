@@ -1,0 +1,139 @@
+#include "harness/plan.h"
+
+// nvdisasm is slow to start, so a module should not be small; and there should be enough modules
+// to keep every core busy.
+enum { KERNELS_PER_MODULE = 32 };
+
+struct workshop {
+    const struct toolchain *toolchain;
+    int arch;
+    GPtrArray *modules; // each an array of kernels
+    GMutex lock;
+    unsigned taken, done;
+    GError *error;
+    progress_callback *progress;
+    void *context;
+};
+
+static void *work(void *pointer) {
+    struct workshop *shop = pointer;
+    g_mutex_lock(&shop->lock);
+    while (shop->taken < shop->modules->len && !shop->error) {
+        GPtrArray *module = shop->modules->pdata[shop->taken++];
+        g_mutex_unlock(&shop->lock);
+        g_autoptr(GError) error = NULL;
+        kernels_assemble(shop->toolchain, shop->arch, (struct kernel **)module->pdata, module->len, &error);
+        g_mutex_lock(&shop->lock);
+        if (!shop->error)
+            shop->error = g_steal_pointer(&error);
+        if (shop->progress)
+            shop->progress(++shop->done, shop->modules->len, shop->context);
+    }
+    g_mutex_unlock(&shop->lock);
+    return NULL;
+}
+
+// Every thread has ended on return, so the caller may fork.
+static bool assemble_all(struct workshop *shop, GError **error) {
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    g_mutex_init(&shop->lock);
+    while (threads->len < MIN(g_get_num_processors(), shop->modules->len))
+        g_ptr_array_add(threads, g_thread_new("assembler", work, shop));
+    for (unsigned i = 0; i < threads->len; i++)
+        g_thread_join(threads->pdata[i]);
+    g_mutex_clear(&shop->lock);
+    if (shop->error)
+        g_propagate_error(error, shop->error);
+    return !shop->error;
+}
+
+struct grouping {
+    GPtrArray *all, *open;
+    GHashTable *module_of; // by kernel
+    GPtrArray *wanted;
+};
+
+static struct kernel *intern_kernel(struct plan *plan, struct grouping *grouping, char *ptx, bool alone) {
+    struct kernel *kernel = g_hash_table_lookup(plan->kernels, ptx);
+    if (kernel) {
+        g_free(ptx);
+        return kernel;
+    }
+    kernel = kernel_new(ptx);
+    g_hash_table_insert(plan->kernels, kernel->ptx, kernel);
+    GPtrArray *module = grouping->open;
+    if (alone || !module || module->len == KERNELS_PER_MODULE) {
+        module = g_ptr_array_new();
+        g_ptr_array_add(grouping->all, module);
+    }
+    if (!alone)
+        grouping->open = module;
+    g_ptr_array_add(module, kernel);
+    g_hash_table_insert(grouping->module_of, kernel, module);
+    return kernel;
+}
+
+static bool add_case(struct plan *plan, struct grouping *grouping, const struct bench_case *c,
+                     bool selected, GError **error) {
+    struct planned_case planned = {.c = c};
+    for (unsigned i = 0; i < c->variant_count; i++) {
+        planned.audits[i].finding = AUDIT_NOT_APPLICABLE;
+        if (c->skip || c->metric == METRIC_HOST)
+            continue;
+        char *ptx = variant_ptx(c, &c->variants[i], error);
+        if (!ptx) {
+            g_prefix_error(error, "%s: ", c->name);
+            return false;
+        }
+        planned.kernels[i] = intern_kernel(plan, grouping, ptx, c->variants[i].may_be_rejected);
+        GPtrArray *module = g_hash_table_lookup(grouping->module_of, planned.kernels[i]);
+        if (selected && !g_ptr_array_find(grouping->wanted, module, NULL))
+            g_ptr_array_add(grouping->wanted, module);
+    }
+    if (selected)
+        plan->cases[plan->count++] = planned;
+    return true;
+}
+
+struct plan *plan_new(struct catalogue *catalogue, const struct toolchain *toolchain,
+                      struct selection selection, progress_callback *progress, void *context,
+                      GError **error) {
+    g_autoptr(Plan) plan = g_new0(struct plan, 1);
+    plan->catalogue = catalogue;
+    plan->cases = g_new0(struct planned_case, catalogue->cases->len);
+    plan->kernels = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, kernel_free);
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GPtrArray) wanted = g_ptr_array_new();
+    g_autoptr(GHashTable) module_of = g_hash_table_new(NULL, NULL);
+    struct grouping grouping = {all, NULL, module_of, wanted};
+    for (unsigned i = 0; i < catalogue->cases->len; i++) {
+        const struct bench_case *c = catalogue->cases->pdata[i];
+        const bool selected = !selection.filter || g_regex_match(selection.filter, c->name, 0, NULL) ||
+                              (selection.with_controls && c->expected_ratio > 0);
+        if (!add_case(plan, &grouping, c, selected, error))
+            return NULL;
+    }
+    const int arch = catalogue->gpu.arch;
+    struct workshop shop = {toolchain, arch, wanted, .progress = progress, .context = context};
+    if (!assemble_all(&shop, error))
+        return NULL;
+    for (struct planned_case *p = plan->cases; p < plan->cases + plan->count; p++)
+        for (unsigned i = 0; i < p->c->variant_count && p->kernels[i]; i++)
+            p->audits[i] = audit_kernel(p->c, &p->c->variants[i], p->kernels[i], p->kernels[0], arch);
+    return g_steal_pointer(&plan);
+}
+
+void plan_free(struct plan *plan) {
+    for (unsigned i = 0; i < plan->count; i++)
+        for (unsigned v = 0; v < MAX_VARIANTS; v++)
+            audit_clear(&plan->cases[i].audits[v]);
+    g_hash_table_unref(plan->kernels);
+    catalogue_free(plan->catalogue);
+    g_free(plan->cases);
+    g_free(plan);
+}
+
+bool plan_runs(const struct planned_case *planned, unsigned variant) {
+    const enum finding finding = planned->audits[variant].finding;
+    return !planned->c->skip && (finding == AUDIT_PASS || finding == AUDIT_NOT_APPLICABLE);
+}

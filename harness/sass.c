@@ -1,0 +1,241 @@
+#include "harness/sass.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct sass_reader {
+    section_callback *callback;
+    void *context;
+    struct section section; // has no name outside a code section
+    GStringChunk *strings;
+    GArray *code;
+    GHashTable *labels; // to the index of the next instruction, plus one
+    const char *function, *file;
+    unsigned line;
+};
+
+static bool has_modifier(const char *mnemonic, const char *modifier) {
+    const size_t length = strlen(modifier);
+    for (const char *dot = strchr(mnemonic, '.'); dot; dot = strchr(dot + 1, '.'))
+        if (strncmp(dot + 1, modifier, length) == 0 && (dot[length + 1] == '.' || !dot[length + 1]))
+            return true;
+    return false;
+}
+
+static unsigned access_bits(const char *mnemonic) {
+    static const struct {
+        const char *modifier;
+        unsigned bits;
+    } widths[] = {
+        {"U8", 8},   {"S8", 8},   {"U16", 16},   {"S16", 16},    {"64", 64},   {"S64", 64},
+        {"U64", 64}, {"F64", 64}, {"F32x2", 64}, {"F32x4", 128}, {"128", 128}, {"256", 256},
+        {"F16x4", 64}, {"BF16x4", 64}, {"F16x8", 128}, {"BF16x8", 128},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(widths); i++)
+        if (has_modifier(mnemonic, widths[i].modifier))
+            return widths[i].bits;
+    return 32;
+}
+
+// A constant at a fixed address is an operand like any other; only an indexed one is an access.
+static bool indexes_constants(const char *text) {
+    const char *index = strstr(text, "][");
+    index = index ? index + 2 + (index[2] == 'U') : "";
+    return index[0] == 'R' && index[1] != 'Z';
+}
+
+static void classify(struct instruction *instruction) {
+    static const char *const accesses[] = {"LD",  "LDG",  "LDS",   "LDL",   "ST",   "STG", "STS",
+                                           "STL", "ATOM", "ATOMG", "ATOMS", "REDG", NULL};
+    static const char *const constants[] = {"LDC", "ULDC", "LDCU", NULL};
+    const char *mnemonic = instruction->mnemonic;
+    char opcode[48];
+    g_strlcpy(opcode, mnemonic, MIN(strcspn(mnemonic, ".") + 1, sizeof opcode));
+    if (strcmp(opcode, "RED") == 0)
+        g_strlcat(opcode, "G", sizeof opcode);
+    if (g_strv_contains(accesses, opcode) ||
+        (g_strv_contains(constants, opcode) && indexes_constants(instruction->text)))
+        instruction->bits = access_bits(mnemonic);
+    if (strcmp(opcode, "LDG") == 0 && has_modifier(mnemonic, "CONSTANT"))
+        g_strlcat(opcode, ".CONSTANT", sizeof opcode);
+    else if (instruction->bits && has_modifier(mnemonic, "CAST"))
+        g_strlcat(opcode, ".CAST", sizeof opcode);
+    else if (instruction->bits && has_modifier(mnemonic, "POPC"))
+        g_strlcat(opcode, ".POPC", sizeof opcode);
+    instruction->opcode = g_intern_string(opcode);
+}
+
+// "/*00b0*/   @!P1 BRA `(.L_x_3) ;"
+static void read_instruction(struct sass_reader *reader, const char *line) {
+    char *rest = NULL;
+    const unsigned address = (unsigned)strtoul(line + 2, &rest, 16);
+    if (!g_str_has_prefix(rest, "*/"))
+        return;
+    rest += 2 + strspn(rest + 2, " \t{");
+    const char *end = strchr(rest, ';');
+    if (!end || *rest == '.') // data, not code
+        return;
+    char *text = g_strchomp(g_string_chunk_insert_len(reader->strings, rest, end - rest));
+    const char *mnemonic = text;
+    if (*text == '@') {
+        mnemonic += strcspn(mnemonic, " ");
+        mnemonic += strspn(mnemonic, " ");
+    }
+    struct instruction instruction = {
+        .address = address,
+        .text = text,
+        .mnemonic = g_string_chunk_insert_len(reader->strings, mnemonic, (gssize)strcspn(mnemonic, " ")),
+        .target = -1,
+        .loop = -1,
+        .function = reader->function,
+        .file = reader->file,
+        .line = reader->line,
+    };
+    classify(&instruction);
+    // A branch may also take its condition as an operand: "BRA.U !UP0, `(...)", "BRA.DIV UR4, ...".
+    instruction.conditional =
+        *text == '@' || (opcode_is(&instruction, "BRA") && (strchr(text, ',') || strstr(text, ".DIV") || strstr(text, ".CONV")));
+    g_array_append_val(reader->code, instruction);
+}
+
+int sass_successors(const struct section *section, int index, int next[2]) {
+    const struct instruction *instruction = &section->code[index];
+    const bool branches = opcode_is(instruction, "BRA");
+    const bool ends = branches || opcode_is(instruction, "EXIT") || opcode_is(instruction, "RET");
+    int count = 0;
+    if ((!ends || instruction->conditional) && index + 1 < section->length)
+        next[count++] = index + 1;
+    if (branches && instruction->target >= 0)
+        next[count++] = instruction->target;
+    return count;
+}
+
+// Tarjan's strongly connected components, with its own stack: vendor kernels are too long to
+// recurse through. A component of more than one instruction is a loop.
+static void mark_loops(const struct section *section, struct instruction *code) {
+    struct node {
+        int order, lowest, edge, parent, below;
+        bool open;
+    };
+    g_autofree struct node *nodes = g_new0(struct node, (size_t)section->length);
+    int order = 0;
+    int top = -1;
+    for (int root = 0; root < section->length; root++) {
+        for (int at = nodes[root].order ? -1 : root, from = -1; at >= 0;) {
+            struct node *node = &nodes[at];
+            if (!node->order) {
+                order++;
+                *node = (struct node){order, order, 0, from, top, true};
+                top = at;
+            }
+            int next[2];
+            if (node->edge < sass_successors(section, at, next)) {
+                const int to = next[node->edge];
+                if (!nodes[to].order) { // the edge is looked at again on the way back
+                    from = at;
+                    at = to;
+                    continue;
+                }
+                if (nodes[to].open)
+                    node->lowest = MIN(node->lowest, nodes[to].lowest);
+                node->edge++;
+                continue;
+            }
+            for (const bool loops = top != at; node->lowest == node->order && node->open;) {
+                code[top].loop = loops ? at : -1;
+                nodes[top].open = false;
+                top = nodes[top].below;
+            }
+            at = node->parent;
+        }
+    }
+}
+
+static void resolve_targets(const struct sass_reader *reader, struct instruction *code) {
+    for (unsigned i = 0; i < reader->code->len; i++) {
+        const char *open = strstr(code[i].text, "`(");
+        if (!open)
+            continue;
+        g_autofree char *label = g_strndup(open + 2, strcspn(open + 2, ")"));
+        const int target = GPOINTER_TO_INT(g_hash_table_lookup(reader->labels, label)) - 1;
+        code[i].target = target < (int)reader->code->len ? target : -1;
+    }
+}
+
+static void close_section(struct sass_reader *reader) {
+    struct instruction *code = (struct instruction *)(void *)reader->code->data;
+    if (reader->code->len) {
+        reader->section.code = code;
+        reader->section.length = (int)reader->code->len;
+        resolve_targets(reader, code);
+        mark_loops(&reader->section, code);
+        reader->callback(&reader->section, reader->context);
+    }
+    reader->section = (struct section){.arch = reader->section.arch};
+    reader->function = reader->file = NULL;
+    reader->line = 0;
+    g_array_set_size(reader->code, 0);
+    g_hash_table_remove_all(reader->labels);
+    g_string_chunk_clear(reader->strings);
+}
+
+static const char *keep(struct sass_reader *reader, const char *text, const char *until) {
+    return g_string_chunk_insert_len(reader->strings, text, (gssize)strcspn(text, until));
+}
+
+void sass_reader_line(struct sass_reader *reader, const char *line) {
+    line += strspn(line, " \t");
+    const char *found = NULL;
+    if (g_str_has_prefix(line, ".section") && g_ascii_isspace(line[8])) {
+        close_section(reader);
+        if ((found = strstr(line, ".text.")))
+            reader->function = reader->section.name = keep(reader, found + 6, ",");
+    } else if (g_str_has_prefix(line, ".target") && (found = strstr(line, "sm_"))) {
+        close_section(reader);
+        reader->section.arch = (int)strtol(found + 3, NULL, 10);
+    } else if (!reader->section.name) {
+        return;
+    } else if (g_str_has_prefix(line, "/*")) {
+        read_instruction(reader, line);
+    } else if (g_str_has_prefix(line, "//## File \"") && (found = strstr(line, "\", line "))) {
+        reader->file = keep(reader, line + 11, "\"");
+        reader->line = (unsigned)strtoul(found + 8, NULL, 10);
+    } else if (g_str_has_prefix(line, ".other")) {
+        reader->section.is_kernel |= strstr(line, "STO_CUDA_ENTRY") != NULL;
+    } else if (line[strcspn(line, ": \t")] == ':') {
+        const char *label = keep(reader, line, ":");
+        g_hash_table_insert(reader->labels, (char *)label, GINT_TO_POINTER(reader->code->len + 1));
+        if (*label != '.')
+            reader->function = label;
+    }
+}
+
+struct sass_reader *sass_reader_new(section_callback *callback, void *context) {
+    struct sass_reader *reader = g_new0(struct sass_reader, 1);
+    reader->callback = callback;
+    reader->context = context;
+    reader->strings = g_string_chunk_new(1 << 16);
+    reader->code = g_array_new(false, false, sizeof(struct instruction));
+    reader->labels = g_hash_table_new(g_str_hash, g_str_equal);
+    return reader;
+}
+
+void sass_reader_finish(struct sass_reader *reader) {
+    close_section(reader);
+    g_string_chunk_free(reader->strings);
+    g_array_unref(reader->code);
+    g_hash_table_unref(reader->labels);
+    g_free(reader);
+}
+
+void sass_read(const char *listing, section_callback *callback, void *context) {
+    struct sass_reader *reader = sass_reader_new(callback, context);
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (const char *at = listing; *at;) {
+        const size_t length = strcspn(at, "\n");
+        g_string_append_len(g_string_truncate(line, 0), at, (gssize)length);
+        sass_reader_line(reader, line->str);
+        at += length + (at[length] == '\n');
+    }
+    sass_reader_finish(reader);
+}

@@ -1,0 +1,50 @@
+// Reads nvdisasm's listing, a line at a time, into sections of instructions with their control flow.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct instruction {
+    unsigned address;
+    const char *text;     // the whole of it, without the semicolon
+    const char *mnemonic; // with its modifiers: "LDG.E.128.CONSTANT"
+    // What declarations name: the mnemonic's first part, kept apart where a modifier makes it
+    // another operation (LDG.CONSTANT, ATOM.CAST, ATOMS.CAST, ATOMS.POPC). RED reads REDG, as it
+    // does from sm_90 on. Interned, so it outlives the section.
+    const char *opcode;
+    unsigned bits;        // the width of a memory access; zero for anything else
+    bool conditional;     // may fall through, even if it is a branch or an exit
+    int target;           // the index that it branches to or calls, or -1
+    int loop;             // the same for all instructions of one outermost loop, or -1
+    const char *function; // the symbol that it lies in
+    const char *file;     // its source, or NULL without line information
+    unsigned line;
+};
+
+// One code section: a kernel with the functions that ptxas placed in it, or a lone function.
+struct section {
+    const char *name;
+    int arch;
+    bool is_kernel;
+    const struct instruction *code;
+    int length;
+};
+
+// The section is valid during the call only.
+typedef void section_callback(const struct section *section, void *context);
+
+struct sass_reader *sass_reader_new(section_callback *callback, void *context);
+void sass_reader_line(struct sass_reader *reader, const char *line);
+
+// Hands over the last section, and frees the reader.
+void sass_reader_finish(struct sass_reader *reader);
+
+// All of the above, for a listing that is in memory.
+void sass_read(const char *listing, section_callback *callback, void *context);
+
+// Where control can go next within a function, a call counting as a step. Returns how many places.
+int sass_successors(const struct section *section, int index, int next[2]);
+
+static inline bool opcode_is(const struct instruction *instruction, const char *opcode) {
+    return g_str_equal(instruction->opcode, opcode);
+}

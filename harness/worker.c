@@ -1,0 +1,187 @@
+#include "harness/worker.h"
+
+#include "harness/measure.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { START_TIMEOUT_S = 120 }; // a driver without persistence mode is slow to start on many GPUs
+
+// Messages are lines of JSON. A failure is {"error": text, "status": number}.
+static void send_message(int socket, json_t *message) {
+    g_autofree char *text = json_dumps(message, JSON_COMPACT);
+    g_autofree char *line = g_strconcat(text, "\n", NULL);
+    json_decref(message);
+    for (const char *at = line; *at;) {
+        const ssize_t sent = send(socket, at, strlen(at), MSG_NOSIGNAL);
+        if (sent < 0)
+            return; // the other side will be found gone when it is next read
+        at += sent;
+    }
+}
+
+static json_t *error_message(const GError *error) {
+    return json_pack("{s:s, s:i}", "error", error->message, "status", (int)error_status(error));
+}
+
+// NULL with errno set: 0 at the end of the stream, ETIMEDOUT or EINTR.
+static json_t *receive_message(int socket, int timeout_s) {
+    g_autoptr(GString) line = g_string_new(NULL);
+    while (line->len == 0 || line->str[line->len - 1] != '\n') {
+        char chunk[1 << 14];
+        errno = ETIMEDOUT;
+        if (poll(&(struct pollfd){socket, POLLIN, 0}, 1, timeout_s * 1000) <= 0)
+            return NULL;
+        const ssize_t got = read(socket, chunk, sizeof chunk);
+        errno = 0;
+        if (got <= 0)
+            return NULL;
+        g_string_append_len(line, chunk, got);
+    }
+    return json_loads(line->str, 0, NULL);
+}
+
+// Returns the wait status.
+static int reap(struct worker *worker) {
+    int status = 0;
+    if (!worker->pid)
+        return status;
+    close(worker->socket);
+    kill(worker->pid, SIGKILL);
+    while (waitpid(worker->pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    worker->pid = worker->socket = 0;
+    return status;
+}
+
+// The child sees the end of the stream and leaves by itself, which lets a profiler or sanitizer
+// that is attached to it finish its report.
+void worker_stop(struct worker *worker) {
+    if (worker->pid && shutdown(worker->socket, SHUT_WR) == 0)
+        json_decref(receive_message(worker->socket, worker->timeout_s));
+    reap(worker);
+}
+
+// A child that reported a failure may be beyond repair, so it is ended too.
+static json_t *await_reply(struct worker *worker, int timeout_s, GError **error) {
+    json_auto_t *reply = receive_message(worker->socket, timeout_s);
+    const int cause = errno;
+    if (reply && !json_object_get(reply, "error"))
+        return json_incref(reply);
+    const enum status status = reply ? (enum status)get_number(reply, "status") : STATUS_FAILED;
+    const int ending = status == STATUS_UNAVAILABLE ? 0 : reap(worker);
+    if (reply)
+        error_set(error, status, "%s", get_text(reply, "error"));
+    else if (cause == EINTR)
+        error_set(error, STATUS_USAGE, "interrupted");
+    else if (cause == ETIMEDOUT)
+        error_set(error, status, "the GPU did not answer within %d s", timeout_s);
+    else if (WIFSIGNALED(ending))
+        error_set(error, status, "the worker was killed by signal %d", WTERMSIG(ending));
+    else
+        error_set(error, status, "the worker exited with status %d", WEXITSTATUS(ending));
+    return NULL;
+}
+
+typedef void child_main(const struct worker *worker, int socket);
+
+// Starts a child, and returns its first message.
+static json_t *start(struct worker *worker, child_main *run, GError **error) {
+    int ends[2];
+    const pid_t parent = getpid();
+    const pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
+    if (pid < 0) {
+        error_set(error, STATUS_UNAVAILABLE, "cannot start a worker: %s", g_strerror(errno));
+        return NULL;
+    }
+    close(ends[pid ? 1 : 0]);
+    if (pid == 0) {
+        // The parent decides what a signal means, and the child never outlives it.
+        sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+        sigaction(SIGTERM, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+        if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent)
+            run(worker, ends[1]);
+        _exit(0); // the parent's database and buffered output are not the child's to close
+    }
+    worker->pid = pid;
+    worker->socket = ends[0];
+    g_autoptr(GError) cause = NULL;
+    json_t *greeting = await_reply(worker, START_TIMEOUT_S, &cause);
+    if (!greeting) {
+        reap(worker);
+        error_set(error, STATUS_UNAVAILABLE, "no usable GPU: %s", cause->message);
+    }
+    return greeting;
+}
+
+// Both ends are the same program, so the struct travels as it is.
+static void identify(const struct worker *worker, int socket) {
+    struct gpu_identity identity = {.device_count = 0};
+    g_autoptr(GError) error = NULL;
+    const bool ok = gpu_identify(worker->ordinal, &identity, &error);
+    g_autofree char *bytes = g_base64_encode((const guchar *)&identity, sizeof identity);
+    send_message(socket, ok ? json_pack("{s:s}", "identity", bytes) : error_message(error));
+}
+
+bool worker_identify(int ordinal, struct gpu_identity *identity, GError **error) {
+    struct worker worker = {.ordinal = ordinal};
+    json_auto_t *reply = start(&worker, identify, error);
+    reap(&worker);
+    if (!reply)
+        return false;
+    size_t size = 0;
+    g_autofree guchar *bytes = g_base64_decode(get_text(reply, "identity"), &size);
+    memcpy(identity, bytes, MIN(size, sizeof *identity));
+    return true;
+}
+
+static void serve(const struct worker *worker, int socket) {
+    g_autoptr(GError) error = NULL;
+    struct bench bench = {gpu_open(worker->ordinal, &error), worker->with_counters, false};
+    if (!bench.gpu) {
+        send_message(socket, error_message(error));
+        return;
+    }
+    send_message(socket, json_pack("{s:s?}", "counters_problem",
+                                   bench.with_counters ? gpu_counters_problem(bench.gpu) : NULL));
+    for (json_t *request = NULL; (request = receive_message(socket, -1)); json_decref(request)) {
+        const struct planned_case *planned = &worker->plan->cases[(size_t)get_number(request, "case")];
+        json_t *reply = measure_case(&bench, planned, (uint32_t)get_number(request, "seed"), &error);
+        send_message(socket, reply ? reply : error_message(error));
+        g_clear_error(&error);
+    }
+}
+
+char *worker_counters_problem(int ordinal) {
+    struct worker worker = {.ordinal = ordinal, .with_counters = true};
+    g_autoptr(GError) error = NULL;
+    json_auto_t *greeting = start(&worker, serve, &error);
+    reap(&worker);
+    return g_strdup(greeting ? json_string_value(json_object_get(greeting, "counters_problem")) : error->message);
+}
+
+json_t *worker_measure(struct worker *worker, unsigned index, uint32_t seed, GError **error) {
+    if (!worker->pid) {
+        json_auto_t *greeting = start(worker, serve, error);
+        if (!greeting)
+            return NULL;
+    }
+    send_message(worker->socket, json_pack("{s:i, s:I}", "case", index, "seed", (json_int_t)seed));
+    g_autoptr(GError) cause = NULL;
+    json_t *reply = await_reply(worker, worker->timeout_s, &cause);
+    if (reply)
+        return reply;
+    if (error_status(cause) == STATUS_USAGE) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return NULL;
+    }
+    const struct planned_case *planned = &worker->plan->cases[index];
+    json_t *record = record_new(planned, NULL);
+    record_abandon(record, planned, error_status(cause) == STATUS_UNAVAILABLE, cause->message);
+    return json_pack("{s:o}", "record", record);
+}

@@ -1,0 +1,26 @@
+// GPU work happens in child processes. An illegal address leaves a process's CUDA state unusable
+// for good, so the parent never initialises CUDA, and replaces a worker that faults or hangs.
+#pragma once
+
+#include "harness/gpu.h"
+
+// Asks a short-lived child what a device is. No usable GPU is STATUS_UNAVAILABLE.
+bool worker_identify(int ordinal, struct gpu_identity *identity, GError **error);
+
+// Asks one why counters cannot be read. NULL if they can; the caller frees it.
+char *worker_counters_problem(int ordinal);
+
+struct worker {
+    const struct plan *plan;
+    int ordinal;
+    bool with_counters;
+    int timeout_s; // for one case
+    // Zero while no child runs:
+    int pid, socket;
+};
+
+// Measures plan->cases[index], starting a child if need be, and returns what measure_case() does.
+// A case that faults, hangs or does not fit comes back as a record that says so. NULL means that no
+// worker can be had, or that a signal arrived.
+json_t *worker_measure(struct worker *worker, unsigned index, uint32_t seed, GError **error);
+void worker_stop(struct worker *worker);

@@ -1,0 +1,242 @@
+// What a case declares. The audit, the counter check, the launch and `list` all follow from this.
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    WARP = 32,
+    MAX_VARIANTS = 6,
+    MAX_OPCODES = 10,
+    MAX_ARGUMENTS = 8,
+    CONSTANT_BYTES = 65536,
+    MAX_PARAM_TABLE_BYTES = 3584, // what is left of the 4 KiB that any driver allows
+    NEWEST_DECLARED_ARCH = 121,
+    KIB = 1024,
+    MIB = 1024 * 1024,
+};
+
+// What an unwritten word of a kernel's results holds.
+#define POISON 0xA5A5A5A5U
+
+// The attributes that cases are sized from.
+struct gpu_limits {
+    int arch; // 90 for sm_90
+    unsigned sm_count;
+    size_t l2_bytes;
+    unsigned shared_bytes; // the most that one block can have
+};
+
+enum counter {
+    COUNT_INSTRUCTIONS,
+    COUNT_GENERIC_LOADS,
+    COUNT_GLOBAL_LOADS,
+    COUNT_SHARED_LOADS,
+    COUNT_LOCAL_LOADS,
+    COUNT_CONSTANT_LOADS,
+    COUNT_GENERIC_STORES,
+    COUNT_GLOBAL_STORES,
+    COUNT_SHARED_STORES,
+    COUNT_LOCAL_STORES,
+    COUNT_ATOMICS, // ATOM and ATOMG alike
+    COUNT_SHARED_ATOMICS,
+    COUNT_GLOBAL_REDUCTIONS,
+    COUNT_SHARED_WAVEFRONTS,
+    COUNT_L1_SECTORS,
+    COUNT_L1_HITS,
+    COUNT_CONSTANT_REQUESTS,
+    COUNT_L2_SECTORS,
+    COUNT_L2_MISSES,
+    COUNT_DRAM_READS,
+    COUNT_DRAM_WRITES,
+    COUNT_SYSTEM_SECTORS,
+    COUNT_CLUSTER_REQUESTS,
+    COUNT_CYCLES,
+    COUNTERS
+};
+
+enum rule {
+    RULE_NONE,
+    RULE_EXACT,
+    RULE_AT_LEAST,
+    RULE_AT_MOST,
+    RULE_NEAR,       // within 10%: cache traffic
+    RULE_AS_AUDITED, // exactly what the audit found in a loop without branches
+    RULE_RECORD,     // the count is the subject, so nothing is expected of it
+};
+
+// Events per warp-wide operation.
+struct declared_count {
+    enum rule rule;
+    double per_op;
+};
+
+// How often the timed loop holds an opcode. Zero bits stands for any width.
+struct declared_opcode {
+    const char *opcode;
+    unsigned bits, least, most;
+};
+
+struct variant {
+    const char *name;
+    GHashTable *bindings; // template variables that differ between the twins
+    struct declared_opcode opcodes[MAX_OPCODES];
+    struct declared_count counts[COUNTERS];
+    unsigned extra_work;  // handed to the reference; zero for true twins
+    bool may_vanish;      // a loop no longer than the baseline's is the finding "no-instruction"
+    bool may_be_rejected; // a refusal by ptxas is the finding, not a failure
+};
+
+enum metric {
+    METRIC_LATENCY,    // cycles per dependent operation
+    METRIC_THROUGHPUT, // cycles per warp-wide operation on one SM
+    METRIC_PROBE,      // facts, not times
+    METRIC_HOST,       // nanoseconds per driver call
+};
+
+// The launch. No SM gets more than one block, so twins have equally many resident warps.
+struct shape {
+    unsigned blocks, threads;
+    unsigned active;          // threads that run the loop, if not all
+    unsigned cluster;         // blocks per cluster, if any
+    unsigned shared_bytes;    // per block
+    unsigned ops_per_trip;    // per thread
+    unsigned min_trips;       // to reach a steady state, if more than a few
+    unsigned max_trips;       // where a float checksum would stop being exact, if anywhere
+    unsigned distinct_blocks; // results repeat after this many blocks, if not after one
+};
+
+// The kernel's `data`: `copies` repetitions of `bytes`, never across a 4 GiB boundary, so that a
+// kernel may keep the upper half of a pointer fixed.
+struct buffer {
+    size_t bytes, copies;
+    bool pinned;  // in host memory
+    bool written; // the checksum covers it: every copy must end as the reference leaves it
+    bool cold;    // flushed from L2 before use
+    bool moves;   // at another address in every sample; only the checksum launch sees its content
+};
+
+// One thread's run-time operands, which ptxas cannot fold. `zero` stays zero.
+struct lane {
+    uint32_t offset, operand, choice, zero;
+};
+
+// Zeroed host images of what a kernel reads, for the family to fill.
+struct inputs {
+    uint32_t *data;
+    struct lane *lanes;    // one for each thread of a block
+    uint32_t *table;       // placed in constant memory, the parameters and global memory alike
+    uint64_t data_address; // where the GPU sees `data`
+};
+
+// A launch for the host reference to predict.
+struct trial {
+    unsigned trips;
+    unsigned first; // trips run by earlier launches, for kernels that must not revisit data
+    unsigned extra_work;
+    struct inputs inputs; // the reference updates `data` if the kernel writes it
+    uint32_t *results;    // distinct_blocks x threads words, poisoned
+};
+
+enum host_operation { HOST_UPLOAD, HOST_DOWNLOAD, HOST_DEVICE_COPY, HOST_QUERY };
+enum host_memory { HOST_PAGEABLE, HOST_PINNED, HOST_DEVICE };
+
+struct host_call {
+    enum host_operation operation;
+    enum host_memory memory;
+    size_t bytes;
+    unsigned allocations; // live during the call
+};
+
+struct bench_case;
+struct catalogue;
+
+struct family {
+    const char *template;
+    void (*declare)(struct catalogue *catalogue);
+    void (*fill)(const struct bench_case *c, struct inputs *inputs);
+    void (*reference)(const struct bench_case *c, struct trial *trial);
+    json_t *(*facts)(const struct bench_case *c, const uint32_t *data); // probes only
+};
+
+struct bench_case {
+    char *name;
+    char *about;  // what one operation is, as a noun phrase
+    char *skip;   // why this GPU cannot run it, or NULL
+    int question; // see question_text()
+    enum metric metric;
+    const struct family *family;
+    void *axes; // the family's own description of the case
+    GHashTable *bindings;
+    struct variant variants[MAX_VARIANTS]; // the baseline first
+    unsigned variant_count;
+    struct shape shape;
+    struct buffer data;
+    size_t table_bytes;
+    uint32_t arguments[MAX_ARGUMENTS];
+    unsigned argument_count;
+    struct host_call host;
+    unsigned other_instructions; // the most that a trip may hold beside the declared opcodes
+    unsigned bytes_per_op;       // per thread, where bandwidth means something
+    double expected_ratio;       // makes the case a control
+    bool by_difference;          // cited as cycles added, not as a ratio
+    bool order_dependent;        // only the sum of all results and written words is fixed
+};
+
+struct catalogue {
+    struct gpu_limits gpu;
+    const struct family *family; // the one being declared
+    GPtrArray *cases;
+};
+
+// Adds a case, which the catalogue owns. `axes` is copied.
+struct bench_case *case_add(struct catalogue *catalogue, enum metric metric, const void *axes,
+                            size_t axes_size, const char *name_format, ...) G_GNUC_PRINTF(5, 6);
+void case_free(void *c);
+
+// Appends "/axis=value" to the name, and a remark to the description.
+void case_axis(struct bench_case *c, const char *axis, const char *value_format, ...)
+    G_GNUC_PRINTF(3, 4);
+void case_about(struct bench_case *c, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+// Marks the case as skipped on a GPU older than `arch`.
+void case_needs_arch(struct bench_case *c, const struct catalogue *catalogue, int arch,
+                     const char *feature);
+
+// A run-time argument, which the template reads from [arguments + ${at_NAME}].
+void case_argument(struct bench_case *c, const char *name, size_t value);
+
+// Sets a template variable, in a case's bindings or a variant's.
+void bind_text(GHashTable *bindings, const char *name, const char *text);
+void bind_number(GHashTable *bindings, const char *name, size_t number);
+
+struct variant *case_variant(struct bench_case *c, const char *name);
+
+// The loop holds `count` of this opcode and runs each once a trip: declares both the SASS and the
+// instruction counter. Needs shape.ops_per_trip.
+void variant_runs(const struct bench_case *c, struct variant *v, const char *opcode, unsigned bits,
+                  unsigned count);
+
+// The loop holds this opcode, on a path that may run any number of times.
+void variant_holds(struct variant *v, const char *opcode, unsigned bits, unsigned least,
+                   unsigned most);
+
+// Declares a count for one variant, or for all that the case has so far.
+void variant_counts(struct variant *v, enum counter counter, enum rule rule, double per_op);
+void case_counts(struct bench_case *c, enum counter counter, enum rule rule, double per_op);
+
+// The counter that counts an opcode, or COUNTERS.
+enum counter opcode_counter(const char *opcode);
+
+const char *metric_name(enum metric metric);
+
+// The warps of one block that run the loop.
+unsigned case_warps(const struct bench_case *c);
+
+// The blocks whose results the reference predicts.
+unsigned case_distinct_blocks(const struct bench_case *c);
+
+// The variant's PTX, with its kernel named "twin". The caller frees it.
+char *variant_ptx(const struct bench_case *c, const struct variant *v, GError **error);

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Packs the libraries, headers and tools that the build in $1 found into offline-kit.tar.xz, which
+# scripts/setup.sh unpacks on a machine with no network.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+cache=$1/CMakeCache.txt
+export PATH=$PATH:$PWD/.deps/conda/bin
+kit=$(mktemp -d)
+trap 'rm -rf "$kit"' EXIT
+mkdir -p "$kit"/{bin,include,lib/glib-2.0,gnuplot/fonts}
+
+found() { sed -n "s/^$1:[A-Z]*=//p" "$cache"; }
+
+# Copies what a program or library loads, but for the C and C++ run-times, which belong to the box.
+copy_needed() {
+    ldd "$1" | awk '$2 == "=>" { print $3 }' |
+        { grep -Ev '/(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s))\.so' || true; } |
+        xargs -r -d '\n' cp -L -t "$2"
+}
+
+for name in glib jansson sqlite benchmark cmocka; do
+    library=$(found "${name}_LIBRARY")
+    soname=$(objdump -p "$library" | awk '$1 == "SONAME" { print $2 }')
+    cp -L "$library" "$kit/lib/$soname"
+    ln -s "$soname" "$kit/lib/$(basename "$library")"
+    copy_needed "$library" "$kit/lib"
+done
+cp -RL "$(found glib_INCLUDE)" "$(found benchmark_INCLUDE)/benchmark" "$(found sqlite_INCLUDE)/sqlite3.h" \
+    "$(found jansson_INCLUDE)"/jansson*.h "$(found cmocka_INCLUDE)"/cmocka*.h "$(found NVML_INCLUDE)/nvml.h" "$kit/include"
+cp -RL "$(dirname "$(found glib_LIBRARY)")/glib-2.0/include" "$kit/lib/glib-2.0"
+
+for tool in nvdisasm cuobjdump; do
+    cp -L "$(command -v "$tool")" "$kit/bin"
+done
+
+cp -L "$(command -v gnuplot)" "$kit/gnuplot/gnuplot"
+copy_needed "$(command -v gnuplot)" "$kit/gnuplot"
+find /usr/share/fonts .deps/conda/fonts -name DejaVuSans.ttf -exec cp {} "$kit/gnuplot/fonts" \; 2>/dev/null || true
+cat >"$kit/gnuplot/fonts.conf" <<'END'
+<fontconfig>
+  <dir prefix="relative">fonts</dir>
+  <dir>/usr/share/fonts</dir>
+  <cachedir prefix="xdg">fontconfig</cachedir>
+</fontconfig>
+END
+cat >"$kit/bin/gnuplot" <<'END'
+#!/bin/sh
+home=$(dirname "$0")/../gnuplot
+LD_LIBRARY_PATH=$home FONTCONFIG_FILE=$home/fonts.conf exec "$home/gnuplot" "$@"
+END
+chmod +x "$kit/bin/gnuplot"
+
+XZ_OPT='-T0 -3' tar -cJf offline-kit.tar.xz --owner=0 --group=0 -C "$kit" .
+echo "Wrote offline-kit.tar.xz ($(du -h offline-kit.tar.xz | cut -f1)). Copy it with this folder to" \
+    "the offline machine, and run make bench there."

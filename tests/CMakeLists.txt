@@ -1,0 +1,1 @@
+find_dependency_by_header(cmocka cmocka.h cmocka)
