@@ -31,14 +31,17 @@ configure_file(cmake/build_info.h.in "${GENERATED}/build_info.h")
 add_custom_target(commit BYPRODUCTS "${GENERATED}/build_commit.h" VERBATIM
                   COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}"
                           "-DOUTPUT=${GENERATED}/build_commit.h" -P "${PROJECT_SOURCE_DIR}/cmake/commit.cmake")
-file(GLOB_RECURSE embedded CONFIGURE_DEPENDS kernels/*.ptx results/*.sql)
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS kernels/*.ptx results/*.sql results/*.css results/*.js
+     results/*.html)
 add_custom_command(OUTPUT "${GENERATED}/embedded.c" DEPENDS ${embedded} cmake/embed.cmake VERBATIM
                    COMMAND "${CMAKE_COMMAND}" "-DFILES=${embedded}" "-DOUTPUT=${GENERATED}/embedded.c"
                            -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake")
 
-# A library of every source file in a folder, so that adding a file needs no change here.
-function(add_part name folder)
-  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.c" "${folder}/*.cc")
+# A library of every source file in some folders, so that adding a file needs no change here.
+function(add_part name folders)
+  list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE c_files)
+  list(TRANSFORM folders APPEND /*.cc OUTPUT_VARIABLE cc_files)
+  file(GLOB sources CONFIGURE_DEPENDS ${c_files} ${cc_files})
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
@@ -47,8 +50,8 @@ add_part(base base deps::glib deps::jansson m)
 target_sources(base PRIVATE "${GENERATED}/embedded.c")
 target_include_directories(base PUBLIC "${PROJECT_SOURCE_DIR}" "${GENERATED}")
 add_part(kernels kernels base)
-add_part(results results base deps::sqlite)
-add_part(harness harness kernels results)
+add_part(results "results;results/report;plots" base deps::sqlite)
+add_part(harness "harness;scan" kernels results)
 add_part(bench bench harness deps::benchmark Threads::Threads)
 add_dependencies(bench commit)
 
@@ -69,8 +72,11 @@ set_target_properties(addrbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_B
 set(SHARE "${PROJECT_BINARY_DIR}/share/addrbench")
 file(MAKE_DIRECTORY "${SHARE}")
 file(CREATE_LINK bin/addrbench "${PROJECT_BINARY_DIR}/addrbench" SYMBOLIC)
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/idioms" "${SHARE}/idioms" SYMBOLIC)
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/plots" "${SHARE}/plots" SYMBOLIC)
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/results/published" "${SHARE}/published" SYMBOLIC)
+
+include(cmake/install.cmake OPTIONAL)
 
 if(ADDRBENCH_TESTS)
   enable_testing()

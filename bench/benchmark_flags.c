@@ -10,7 +10,8 @@ enum { MOST_REPETITIONS = 500 };
 
 static const char *refusal(const char *name) {
     if (g_str_equal(name, "min_time"))
-        return "sampling stops when the interval is narrow; use --benchmark_repetitions for more samples";
+        return "sampling stops when the interval is narrow; use --benchmark_repetitions for more "
+               "samples";
     if (g_str_equal(name, "min_warmup_time"))
         return "the GPU is warmed up until its clock is steady";
     if (g_str_equal(name, "perf_counters"))
@@ -28,8 +29,10 @@ static bool check_value(const char *flag, const char *name, const char *value, G
         return FAIL(error, STATUS_USAGE, "%s: the formats are console, json and csv", flag);
     if (g_str_equal(name, "time_unit") && !g_strv_contains(units, value))
         return FAIL(error, STATUS_USAGE, "%s: the units are ns, us, ms and s", flag);
-    if (g_str_equal(name, "repetitions") && !g_ascii_string_to_unsigned(value, 10, 1, MOST_REPETITIONS, NULL, NULL))
-        return FAIL(error, STATUS_USAGE, "%s: give a number from 1 to %d, after an = sign", flag, MOST_REPETITIONS);
+    if (g_str_equal(name, "repetitions") &&
+        !g_ascii_string_to_unsigned(value, 10, 1, MOST_REPETITIONS, NULL, NULL))
+        return FAIL(error, STATUS_USAGE, "%s: give a number from 1 to %d, after an = sign", flag,
+                    MOST_REPETITIONS);
     if (g_str_equal(name, "color") && !*value)
         return FAIL(error, STATUS_USAGE, "%s: give auto, true or false, after an = sign", flag);
     if (g_str_equal(name, "out")) {
@@ -42,15 +45,17 @@ static bool check_value(const char *flag, const char *name, const char *value, G
 
 bool benchmark_flags_apply(char **flags, bool several_devices, bool *display, GError **error) {
     static const char prefix[] = "--benchmark_";
-    static const char *const displaying[] = {"format", "color", "counters_tabular", "list_tests",
-                                             "display_aggregates_only", NULL};
+    static const char *const displaying[] = {
+        "format", "color", "counters_tabular", "list_tests", "display_aggregates_only", NULL};
     for (char **flag = flags; *flag; flag++) {
         if (!g_str_has_prefix(*flag, prefix))
-            return FAIL(error, STATUS_USAGE, "unexpected argument '%s'; see `addrbench run --help`", *flag);
+            return FAIL(error, STATUS_USAGE, "unexpected argument '%s'; see `addrbench run --help`",
+                        *flag);
         g_auto(GStrv) parts = g_strsplit(*flag + 2, "=", 2);
         const char *name = parts[0] + strlen(prefix) - 2;
         const char *why = several_devices && g_str_equal(name, "out")
-                              ? "each device would overwrite the file; run them one by one" : refusal(name);
+                              ? "each device would overwrite the file; run them one by one"
+                              : refusal(name);
         if (why)
             return FAIL(error, STATUS_USAGE, "--%s cannot take effect: %s", parts[0], why);
         if (!check_value(*flag, name, parts[1] ? parts[1] : "", error))
@@ -58,5 +63,6 @@ bool benchmark_flags_apply(char **flags, bool several_devices, bool *display, GE
         *display |= g_strv_contains(displaying, name);
     }
     const char *unknown = runner_initialise(flags);
-    return !unknown || FAIL(error, STATUS_USAGE, "this version of Google Benchmark does not take %s", unknown);
+    return !unknown ||
+           FAIL(error, STATUS_USAGE, "this version of Google Benchmark does not take %s", unknown);
 }

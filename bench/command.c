@@ -28,23 +28,29 @@ GRegex *pattern_parse(const char *option, const char *text, GError **error) {
     return regex;
 }
 
-static bool check_operands(const struct syntax *syntax, const struct options *options, const char *name, GError **error) {
+static bool check_operands(const struct syntax *syntax, const struct options *options,
+                           const char *name, GError **error) {
     if (options->operand_count > syntax->most)
         return FAIL(error, STATUS_USAGE, "unexpected argument '%s'; see `addrbench %s --help`",
                     options->operands[syntax->most], name);
     if (options->operand_count < syntax->fewest)
-        return FAIL(error, STATUS_USAGE, "too few arguments: addrbench %s %s", name, syntax->operands);
+        return FAIL(error, STATUS_USAGE, "too few arguments: addrbench %s %s", name,
+                    syntax->operands);
     if (options->db && !*options->db)
         return FAIL(error, STATUS_USAGE, "--db needs a file name");
     return true;
 }
 
-bool options_parse(char **argv, const struct syntax *syntax, struct options *options, GError **error) {
+bool options_parse(char **argv, const struct syntax *syntax, struct options *options,
+                   GError **error) {
     g_autofree char *filter = NULL;
     g_autofree char *format = NULL;
-    const GOptionEntry common[] = { // in the order of enum common_option
-        {"filter", 0, 0, G_OPTION_ARG_FILENAME, &filter, "Only the cases whose names match", "REGEX"},
-        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "table (the default), csv, json or md", "FORMAT"},
+    const GOptionEntry common[] = {
+        // in the order of enum common_option
+        {"filter", 0, 0, G_OPTION_ARG_FILENAME, &filter, "Only the cases whose names match",
+         "REGEX"},
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "table (the default), csv, json or md",
+         "FORMAT"},
         {"ptxas", 0, 0, G_OPTION_ARG_FILENAME, &options->ptxas, "The assembler to use", "PATH"},
     };
     GOptionEntry entries[G_N_ELEMENTS(common) + 3] = {
@@ -68,7 +74,8 @@ bool options_parse(char **argv, const struct syntax *syntax, struct options *opt
     options->operand_count = g_strv_length(options->operands);
     if (filter && !(options->filter = pattern_parse("--filter", filter, error)))
         return false;
-    return format_parse(format, &options->format, error) && check_operands(syntax, options, argv[0], error);
+    return format_parse(format, &options->format, error) &&
+           check_operands(syntax, options, argv[0], error);
 }
 
 void options_clear(struct options *options) {
@@ -97,10 +104,15 @@ static const json_t *pick_default(const json_t *runs, GError **error) {
 
 json_t *load_named_run(struct store *store, const char *name, enum detail detail, GError **error) {
     json_auto_t *runs = store_runs(store, error);
-    const json_t *row = !runs ? NULL : name ? run_pick(runs, name, error) : pick_default(runs, error);
+    const json_t *row = !runs  ? NULL
+                        : name ? run_pick(runs, name, error)
+                               : pick_default(runs, error);
     if (!row)
         return NULL;
     g_autofree char *description = run_describe(row);
     say("Using %s", description);
-    return store_load(store, get_text(row, "id"), detail, error);
+    json_t *run = store_load(store, get_text(row, "id"), detail, error);
+    if (run_failed_control(run))
+        say("Warning: its control %s did not hold, so do not trust it", run_failed_control(run));
+    return run;
 }

@@ -10,7 +10,8 @@
 typedef bool command(char **argv, GError **error);
 
 command command_run, command_list, command_sass, command_doctor, command_runs, command_show,
-    command_export, command_import;
+    command_export, command_import, command_compare, command_cite, command_report, command_scan,
+    command_idioms, command_slurm;
 
 enum common_option {
     TAKES_FILTER = 1 << 0,
@@ -35,7 +36,8 @@ typedef struct options {
 } Options;
 
 // Prints the help and exits for --help.
-bool options_parse(char **argv, const struct syntax *syntax, struct options *options, GError **error);
+bool options_parse(char **argv, const struct syntax *syntax, struct options *options,
+                   GError **error);
 void options_clear(struct options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
@@ -59,7 +61,8 @@ void print_owned(char *text);
 void print_table(enum format format, const char *const *columns, const json_t *rows);
 
 // Prints the results of an array of runs, as `show` does.
-bool print_results(struct store *store, const json_t *runs, const struct options *options, GError **error);
+bool print_results(struct store *store, const json_t *runs, const struct options *options,
+                   GError **error);
 
 // Writes a stored run as a run file. "-" is standard output.
 bool export_run(const json_t *run, const char *path, GError **error);

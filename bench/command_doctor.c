@@ -7,7 +7,8 @@
 static void add_row(json_t *rows, const char *part, bool present, char *detail) {
     g_autofree char *owned = detail;
     g_autofree char *text = g_utf8_make_valid(owned, -1);
-    json_array_append_new(rows, json_pack("{s:s, s:s, s:s}", "part", part, "state", present ? "ok" : "missing", "detail", text));
+    json_array_append_new(rows, json_pack("{s:s, s:s, s:s}", "part", part, "state",
+                                          present ? "ok" : "missing", "detail", text));
 }
 
 static struct toolchain *check_tools(json_t *rows, const char *ptxas) {
@@ -22,7 +23,8 @@ static struct toolchain *check_tools(json_t *rows, const char *ptxas) {
     for (unsigned i = 0; i < tools->archs->len; i++)
         g_string_append_printf(detail, " sm_%d", g_array_index(tools->archs, int, i));
     add_row(rows, "ptxas", true, g_string_free(detail, false));
-    add_row(rows, "nvdisasm", true, g_strdup_printf("%s at %s", tools->nvdisasm_version, tools->nvdisasm));
+    add_row(rows, "nvdisasm", true,
+            g_strdup_printf("%s at %s", tools->nvdisasm_version, tools->nvdisasm));
     return tools;
 }
 
@@ -35,11 +37,15 @@ static bool check_gpus(json_t *rows, const struct toolchain *tools) {
         g_autoptr(GError) error = NULL;
         if (!worker_identify(ordinal, &gpu, &error) ||
             (tools && !toolchain_suits(tools, gpu.limits.arch, gpu.driver_release, &error))) {
-            add_row(rows, part, false, g_strdup_printf("%s. Only `run` needs one; check nvidia-smi and CUDA_VISIBLE_DEVICES", error->message));
+            add_row(rows, part, false,
+                    g_strdup_printf(
+                        "%s. Only `run` needs one; check nvidia-smi and CUDA_VISIBLE_DEVICES",
+                        error->message));
             continue;
         }
         usable = true;
-        add_row(rows, part, true, g_strdup_printf("%s (sm_%d), driver %s", gpu.name, gpu.limits.arch, gpu.driver));
+        add_row(rows, part, true,
+                g_strdup_printf("%s (sm_%d), driver %s", gpu.name, gpu.limits.arch, gpu.driver));
         char *problem = worker_counters_problem(ordinal);
         add_row(rows, "counters", !problem, problem ? problem : g_strdup("CUPTI can read them"));
     }
@@ -48,12 +54,15 @@ static bool check_gpus(json_t *rows, const struct toolchain *tools) {
 
 static void check_program(json_t *rows, const char *name, const char *purpose) {
     char *path = tool_find(name);
-    add_row(rows, name, path, path ? path : g_strdup_printf("only %s needs it; run `make setup`, or install it", purpose));
+    add_row(rows, name, path,
+            path ? path
+                 : g_strdup_printf("only %s needs it; run `make setup`, or install it", purpose));
 }
 
 bool command_doctor(char **argv, GError **error) {
     g_auto(Options) options = {.db = NULL};
-    if (!options_parse(argv, &(struct syntax){.common = TAKES_FORMAT | TAKES_PTXAS}, &options, error))
+    if (!options_parse(argv, &(struct syntax){.common = TAKES_FORMAT | TAKES_PTXAS}, &options,
+                       error))
         return false;
     json_auto_t *rows = json_array();
     g_autoptr(Toolchain) tools = check_tools(rows, options.ptxas);
@@ -61,10 +70,14 @@ bool command_doctor(char **argv, GError **error) {
     check_program(rows, "gnuplot", "`report`");
     g_autoptr(GError) problem = NULL;
     g_autoptr(Store) store = store_open(options.db, &problem);
-    add_row(rows, "database", store, !store ? g_strdup(problem->message) : options.db ? g_strdup(options.db) : store_default_path());
+    add_row(rows, "database", store,
+            !store       ? g_strdup(problem->message)
+            : options.db ? g_strdup(options.db)
+                         : store_default_path());
     add_row(rows, "cache", true, cache_directory());
     print_table(options.format, (const char *[]){"part", "state", "detail", NULL}, rows);
     if (!usable)
-        return FAIL(error, STATUS_UNAVAILABLE, "this machine cannot measure; the stored runs can still be read");
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "this machine cannot measure; the stored runs can still be read");
     return store || FAIL(error, STATUS_USAGE, "%s", problem->message);
 }

@@ -4,6 +4,13 @@
 
 #include <glib/gstdio.h>
 
+static bool is_database(const char *path) {
+    static const char magic[] = "SQLite format 3";
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    return file && g_mapped_file_get_length(file) >= sizeof magic &&
+           memcmp(g_mapped_file_get_contents(file), magic, sizeof magic) == 0;
+}
+
 // A regular file is replaced whole or not at all. Anything else, such as /dev/stdout, would be
 // replaced too, and so is refused.
 bool export_run(const json_t *run, const char *path, GError **error) {
@@ -14,10 +21,9 @@ bool export_run(const json_t *run, const char *path, GError **error) {
     }
     GStatBuf status;
     if (g_lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return FAIL(error, STATUS_USAGE, "%s is not a regular file; for standard output use --out -", path);
-    char head[16] = "";
-    FILE *existing = fopen(path, "rb");
-    if (existing && (fread(head, 1, sizeof head - 1, existing), fclose(existing) == 0) && strcmp(head, "SQLite format 3") == 0)
+        return FAIL(error, STATUS_USAGE,
+                    "%s is not a regular file; for standard output use --out -", path);
+    if (is_database(path))
         return FAIL(error, STATUS_USAGE, "%s is a database, and will not be overwritten", path);
     if (!g_file_set_contents(path, text, -1, error))
         return false;
@@ -28,7 +34,8 @@ bool export_run(const json_t *run, const char *path, GError **error) {
 bool command_export(char **argv, GError **error) {
     g_autofree char *out = NULL;
     const GOptionEntry own[] = {
-        {"out", 0, 0, G_OPTION_ARG_FILENAME, &out, "The run file to write, or - for standard output", "FILE"},
+        {"out", 0, 0, G_OPTION_ARG_FILENAME, &out,
+         "The run file to write, or - for standard output", "FILE"},
         {.long_name = NULL},
     };
     g_auto(Options) options = {.db = NULL};
@@ -37,6 +44,7 @@ bool command_export(char **argv, GError **error) {
     if (!out)
         return FAIL(error, STATUS_USAGE, "export needs --out FILE");
     g_autoptr(Store) store = store_open(options.db, error);
-    json_auto_t *run = store ? load_named_run(store, options.operands[0], DETAIL_FULL, error) : NULL;
+    json_auto_t *run =
+        store ? load_named_run(store, options.operands[0], DETAIL_FULL, error) : NULL;
     return run && export_run(run, out, error);
 }

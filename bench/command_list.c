@@ -4,7 +4,8 @@
 
 bool command_list(char **argv, GError **error) {
     g_auto(Options) options = {.db = NULL};
-    if (!options_parse(argv, &(struct syntax){.common = TAKES_FILTER | TAKES_FORMAT}, &options, error))
+    if (!options_parse(argv, &(struct syntax){.common = TAKES_FILTER | TAKES_FORMAT}, &options,
+                       error))
         return false;
     g_autoptr(Catalogue) catalogue = catalogue_for_arch(0); // on which every need shows
     json_auto_t *rows = json_array();
@@ -15,12 +16,16 @@ bool command_list(char **argv, GError **error) {
         g_autoptr(GString) variants = g_string_new(NULL);
         for (unsigned v = 0; v < c->variant_count; v++)
             g_string_append_printf(variants, "%s%s", v ? " " : "", c->variants[v].name);
-        json_array_append_new(rows, json_pack("{s:s, s:s, s:s, s:s, s:s?}", "case", c->name, "variants", variants->str,
-                                              "question", question_text(c->question), "about", c->about, "needs", c->skip));
+        json_array_append_new(rows,
+                              json_pack("{s:s, s:s, s:s, s:s, s:s?}", "case", c->name, "variants",
+                                        variants->str, "question", question_text(c->question),
+                                        "about", c->about, "needs", c->skip));
     }
     if (!json_array_size(rows))
         return options_nothing_selected(&options, error);
-    const char *columns[] = {"case", "variants", "question", options.format == FORMAT_TABLE ? NULL : "about", "needs", NULL};
+    const char *columns[] = {"case",     "variants",
+                             "question", options.format == FORMAT_TABLE ? NULL : "about",
+                             "needs",    NULL};
     print_table(options.format, columns, rows);
     return true;
 }

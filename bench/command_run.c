@@ -36,25 +36,30 @@ static void on_signal(int number) {
     session_signal = number;
 }
 
-static json_t *run_new(const struct request *request, const struct gpu_identity *gpu, const struct toolchain *tools) {
+static json_t *run_new(const struct request *request, const struct gpu_identity *gpu,
+                       const struct toolchain *tools) {
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *date = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
-    const char *filter = request->options.filter ? g_regex_get_pattern(request->options.filter) : runner_filter();
+    const char *filter =
+        request->options.filter ? g_regex_get_pattern(request->options.filter) : runner_filter();
     json_t *arguments = json_array();
     for (char **argument = request->argv + 1; *argument; argument++) {
         g_autofree char *text = g_utf8_make_valid(*argument, -1);
         json_array_append_new(arguments, json_string(text));
     }
-    return json_pack("{s:o, s:s, s:s, s:b, s:s?, s:s, s:s, s:o, s:i, s:I, s:s, s:s, s:s, s:s, s:s, s:o, s:I}",
+    return json_pack(
+        "{s:o, s:s, s:s, s:b, s:s?, s:s, s:s, s:o, s:i, s:I, s:s, s:s, s:s, s:s, s:s, s:o, s:I}",
         "id", json_sprintf("%06x%06x", g_random_int() >> 8, g_random_int() >> 8), "date", date,
-        "label", request->label ? request->label : "", "complete", false, "filter", filter,
-        "gpu", gpu->name, "uuid", gpu->uuid, "arch", json_sprintf("sm_%d", gpu->limits.arch),
-        "sm_count", gpu->limits.sm_count, "l2_bytes", (json_int_t)gpu->limits.l2_bytes, "driver", gpu->driver,
-        "ptxas", tools->ptxas_version, "nvdisasm", tools->nvdisasm_version, "version", BUILD_VERSION,
-        "commit", BUILD_COMMIT, "options", arguments, "seed", (json_int_t)request->seed);
+        "label", request->label ? request->label : "", "complete", false, "filter", filter, "gpu",
+        gpu->name, "uuid", gpu->uuid, "arch", json_sprintf("sm_%d", gpu->limits.arch), "sm_count",
+        gpu->limits.sm_count, "l2_bytes", (json_int_t)gpu->limits.l2_bytes, "driver", gpu->driver,
+        "ptxas", tools->ptxas_version, "nvdisasm", tools->nvdisasm_version, "version",
+        BUILD_VERSION, "commit", BUILD_COMMIT, "options", arguments, "seed",
+        (json_int_t)request->seed);
 }
 
-static void report_fault(struct request *request, const char *name, const char *variant, const char *why) {
+static void report_fault(struct request *request, const char *name, const char *variant,
+                         const char *why) {
     if (request->faults++ < FAULTS_LISTED)
         say("FAILED %s (%s): %s", name, variant, why);
 }
@@ -63,11 +68,25 @@ static void report_faults(struct request *request, const json_t *run, const stru
     for (const struct planned_case *p = plan->cases; p < plan->cases + plan->count; p++) {
         const json_t *record = find_by(json_object_get(run, "cases"), "case", p->c->name);
         for (unsigned v = 0; record && v < p->c->variant_count; v++)
-            if (text_is(record_variant(record, v), "verdict", "invalid") || audit_is_fault(&p->audits[v], &p->c->variants[v]))
-                report_fault(request, p->c->name, p->c->variants[v].name, get_text(record_variant(record, v), "note"));
+            if (text_is(record_variant(record, v), "verdict", "invalid") ||
+                audit_is_fault(&p->audits[v], &p->c->variants[v]))
+                report_fault(request, p->c->name, p->c->variants[v].name,
+                             get_text(record_variant(record, v), "note"));
         if (record && !control_holds(record))
-            report_fault(request, p->c->name, "control", "it does not show its known ratio, so do not trust this run");
+            report_fault(request, p->c->name, "control",
+                         "it does not show its known ratio, so do not trust this run");
     }
+}
+
+static void report_disturbances(const json_t *run) {
+    size_t disturbed = 0;
+    size_t i = 0;
+    const json_t *record = NULL;
+    json_array_foreach (json_object_get(run, "cases"), i, record)
+        disturbed += variant_is_disturbed(record_variant(record, 0));
+    if (disturbed)
+        say("Warning: %zu cases stayed disturbed when measured again; their notes say by what.",
+            disturbed);
 }
 
 static void report_run(const json_t *run, json_t *seconds, double total_s) {
@@ -76,25 +95,28 @@ static void report_run(const json_t *run, json_t *seconds, double total_s) {
     const char *phase = NULL;
     json_t *spent = NULL;
     double other_s = total_s;
-    json_object_foreach(seconds, phase, spent) {
+    json_object_foreach (seconds, phase, spent) {
         g_string_append_printf(phases, "%s %.1f, ", phase, json_number_value(spent));
         other_s -= json_number_value(spent);
     }
     say("Stored %s", description);
-    say("%zu cases in %.1f s: %sstart-up and storing %.1f", json_array_size(json_object_get(run, "cases")),
-        total_s, phases->str, other_s);
+    say("%zu cases in %.1f s: %sstart-up and storing %.1f",
+        json_array_size(json_object_get(run, "cases")), total_s, phases->str, other_s);
     const double derived_mhz = get_number(run, "sm_clock_mhz");
     const double nvml_mhz = get_number(run, "nvml_sm_clock_mhz");
     if (fabs(derived_mhz / nvml_mhz - 1) > 0.01)
-        say("Warning: cycles and events imply %.0f MHz, but NVML read %.0f MHz. Trust the cycles more "
-            "than the times.", derived_mhz, nvml_mhz);
+        say("Warning: cycles and events imply %.0f MHz, but NVML read %.0f MHz. Trust the cycles "
+            "more "
+            "than the times.",
+            derived_mhz, nvml_mhz);
 }
 
 static double seconds_since(gint64 began_us) {
     return (double)(g_get_monotonic_time() - began_us) / G_USEC_PER_SEC;
 }
 
-static bool run_device(struct request *request, struct store *store, int ordinal, int *device_count, GError **error) {
+static bool run_device(struct request *request, struct store *store, int ordinal, int *device_count,
+                       GError **error) {
     const gint64 began_us = g_get_monotonic_time();
     struct gpu_identity gpu;
     if (!worker_identify(ordinal, &gpu, error))
@@ -103,15 +125,21 @@ static bool run_device(struct request *request, struct store *store, int ordinal
     g_autoptr(Toolchain) tools = toolchain_open(request->options.ptxas, error);
     if (!tools || !toolchain_suits(tools, gpu.limits.arch, gpu.driver_release, error))
         return false;
-    say("Device %d: %s (sm_%d), driver %s, ptxas %s", ordinal, gpu.name, gpu.limits.arch, gpu.driver, tools->ptxas_version);
+    say("Device %d: %s (sm_%d), driver %s, ptxas %s", ordinal, gpu.name, gpu.limits.arch,
+        gpu.driver, tools->ptxas_version);
     struct progress progress = progress_new("Assembling");
-    g_autoptr(Plan) plan = plan_new(catalogue_new(&gpu.limits), tools, (struct selection){request->options.filter, true},
+    g_autoptr(Plan) plan = plan_new(catalogue_new(&gpu.limits), tools,
+                                    (struct selection){request->options.filter, true},
                                     progress_update, &progress, error);
     if (!plan)
         return false;
     json_auto_t *run = run_new(request, &gpu, tools);
     json_auto_t *seconds = json_pack("{s:f}", "assembling", seconds_since(progress.began_us));
-    struct session session = {store, {plan, ordinal, !request->no_counters, request->timeout_s, 0, 0}, run, seconds, request->display};
+    struct session session = {store,
+                              {plan, ordinal, !request->no_counters, request->timeout_s, 0, 0},
+                              run,
+                              seconds,
+                              request->display};
     // A second signal is not caught, and ends the program at once.
     const struct sigaction catch = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
     sigaction(SIGINT, &catch, NULL);
@@ -120,6 +148,7 @@ static bool run_device(struct request *request, struct store *store, int ordinal
     if (json_array_size(json_object_get(run, "cases"))) {
         json_array_append(request->finished, run);
         report_faults(request, run, plan);
+        report_disturbances(run);
         report_run(run, seconds, seconds_since(began_us));
     }
     if (session_signal) // so that a shell or Slurm sees how it ended
@@ -130,8 +159,10 @@ static bool run_device(struct request *request, struct store *store, int ordinal
 static bool check_request(struct request *request, int *ordinal, GError **error) {
     guint64 number = 0;
     const bool all = request->device && g_ascii_strcasecmp(g_strstrip(request->device), "all") == 0;
-    if (request->device && !all && !g_ascii_string_to_unsigned(request->device, 10, 0, 1023, &number, NULL))
-        return FAIL(error, STATUS_USAGE, "--device takes a number or `all`, not '%s'", request->device);
+    if (request->device && !all &&
+        !g_ascii_string_to_unsigned(request->device, 10, 0, 1023, &number, NULL))
+        return FAIL(error, STATUS_USAGE, "--device takes a number or `all`, not '%s'",
+                    request->device);
     *ordinal = all ? -1 : (int)number;
     if (all && request->out)
         return FAIL(error, STATUS_USAGE, "--out holds one run, so it cannot go with --device all");
@@ -139,7 +170,8 @@ static bool check_request(struct request *request, int *ordinal, GError **error)
         return FAIL(error, STATUS_USAGE, "--label is not UTF-8");
     for (char **argument = request->argv; *argument; argument++)
         if (strlen(*argument) > MAX_FIELD_BYTES)
-            return FAIL(error, STATUS_USAGE, "an argument is longer than the limit of %d bytes", MAX_FIELD_BYTES);
+            return FAIL(error, STATUS_USAGE, "an argument is longer than the limit of %d bytes",
+                        MAX_FIELD_BYTES);
     if (request->timeout_s < 1 || request->timeout_s > 86400)
         return FAIL(error, STATUS_USAGE, "--timeout takes 1 to 86400 seconds");
     if (request->seed < 0 || request->seed > UINT32_MAX)
@@ -147,14 +179,16 @@ static bool check_request(struct request *request, int *ordinal, GError **error)
     g_autoptr(Catalogue) catalogue = catalogue_for_arch(NEWEST_DECLARED_ARCH);
     bool selected = false;
     for (unsigned i = 0; i < catalogue->cases->len; i++)
-        selected |= options_select(&request->options, ((struct bench_case *)catalogue->cases->pdata[i])->name);
+        selected |= options_select(&request->options,
+                                   ((struct bench_case *)catalogue->cases->pdata[i])->name);
     return (selected || options_nothing_selected(&request->options, error)) &&
            benchmark_flags_apply(request->options.operands, all, &request->display, error);
 }
 
 // An ordinal of -1 means all. A device that fails does not keep the others from running; the first
 // failure is the one returned.
-static void run_devices(struct request *request, struct store *store, int ordinal, GError **failure) {
+static void run_devices(struct request *request, struct store *store, int ordinal,
+                        GError **failure) {
     int count = 1;
     run_device(request, store, MAX(ordinal, 0), &count, failure);
     for (int device = 1; ordinal < 0 && device < count; device++) {
@@ -172,25 +206,36 @@ static bool print_finished(struct request *request, struct store *store, GError 
         return false;
     if (!request->out || !json_array_size(request->finished))
         return true;
-    json_auto_t *run = store_load(store, get_text(json_array_get(request->finished, 0), "id"), DETAIL_FULL, error);
+    json_auto_t *run =
+        store_load(store, get_text(json_array_get(request->finished, 0), "id"), DETAIL_FULL, error);
     return run && export_run(run, request->out, error);
 }
 
 bool command_run(char **argv, GError **error) {
-    g_auto(Request) request = {.argv = argv, .seed = g_random_int(), .timeout_s = DEFAULT_TIMEOUT_S, .finished = json_array()};
+    g_auto(Request) request = {.argv = argv,
+                               .seed = g_random_int(),
+                               .timeout_s = DEFAULT_TIMEOUT_S,
+                               .finished = json_array()};
     const GOptionEntry own[] = {
-        {"device", 0, 0, G_OPTION_ARG_FILENAME, &request.device, "CUDA's number for the GPU (0), or all", "N|all"},
-        {"label", 0, 0, G_OPTION_ARG_FILENAME, &request.label, "A remark to store with the run", "TEXT"},
-        {"out", 0, 0, G_OPTION_ARG_FILENAME, &request.out, "Also write the run to a run file", "FILE"},
-        {"no-counters", 0, 0, G_OPTION_ARG_NONE, &request.no_counters, "Leave out the counter proof", NULL},
-        {"seed", 0, 0, G_OPTION_ARG_INT64, &request.seed, "For the order and placement of samples (random)", "N"},
-        {"timeout", 0, 0, G_OPTION_ARG_INT, &request.timeout_s, "Give up on a case after this long (60)", "SECONDS"},
+        {"device", 0, 0, G_OPTION_ARG_FILENAME, &request.device,
+         "CUDA's number for the GPU (0), or all", "N|all"},
+        {"label", 0, 0, G_OPTION_ARG_FILENAME, &request.label, "A remark to store with the run",
+         "TEXT"},
+        {"out", 0, 0, G_OPTION_ARG_FILENAME, &request.out, "Also write the run to a run file",
+         "FILE"},
+        {"no-counters", 0, 0, G_OPTION_ARG_NONE, &request.no_counters,
+         "Leave out the counter proof", NULL},
+        {"seed", 0, 0, G_OPTION_ARG_INT64, &request.seed,
+         "For the order and placement of samples (random)", "N"},
+        {"timeout", 0, 0, G_OPTION_ARG_INT, &request.timeout_s,
+         "Give up on a case after this long (60)", "SECONDS"},
         {.long_name = NULL},
     };
     const struct syntax syntax = {"[--benchmark_FLAG=VALUE...]", 0, UINT_MAX,
                                   TAKES_FILTER | TAKES_FORMAT | TAKES_PTXAS | TAKES_UNKNOWN, own};
     int ordinal = 0;
-    if (!options_parse(argv, &syntax, &request.options, error) || !check_request(&request, &ordinal, error))
+    if (!options_parse(argv, &syntax, &request.options, error) ||
+        !check_request(&request, &ordinal, error))
         return false;
     g_autoptr(Store) store = store_open(request.options.db, error);
     if (!store)
@@ -201,5 +246,7 @@ bool command_run(char **argv, GError **error) {
         return false;
     if (failure)
         return FAIL(error, error_status(failure), "%s", failure->message);
-    return !request.faults || FAIL(error, STATUS_FAILED, "checks failed: %u; the notes in `addrbench show` say why", request.faults);
+    return !request.faults ||
+           FAIL(error, STATUS_FAILED, "checks failed: %u; the notes in `addrbench show` say why",
+                request.faults);
 }

@@ -1,11 +1,31 @@
 #include "bench/command.h"
 
 bool command_runs(char **argv, GError **error) {
-    static const char *const brief[] = {"id", "date", "gpu", "arch", "ptxas", "origin", "complete",
-                                        "filter", "superseded_by", "label", NULL};
-    static const char *const all[] = {"id", "date", "gpu", "arch", "ptxas", "origin", "complete", "filter",
-        "superseded_by", "label", "uuid", "sm_count", "l2_bytes", "sm_clock_mhz", "nvml_sm_clock_mhz",
-        "memory_clock_mhz", "driver", "nvdisasm", "version", "commit", "seed", NULL};
+    static const char *const brief[] = {"id",     "date",     "gpu",    "arch",          "ptxas",
+                                        "origin", "complete", "filter", "superseded_by", "label",
+                                        NULL};
+    static const char *const all[] = {"id",
+                                      "date",
+                                      "gpu",
+                                      "arch",
+                                      "ptxas",
+                                      "origin",
+                                      "complete",
+                                      "filter",
+                                      "superseded_by",
+                                      "label",
+                                      "uuid",
+                                      "sm_count",
+                                      "l2_bytes",
+                                      "sm_clock_mhz",
+                                      "nvml_sm_clock_mhz",
+                                      "memory_clock_mhz",
+                                      "driver",
+                                      "nvdisasm",
+                                      "version",
+                                      "commit",
+                                      "seed",
+                                      NULL};
     g_auto(Options) options = {.db = NULL};
     if (!options_parse(argv, &(struct syntax){.common = TAKES_FORMAT}, &options, error))
         return false;

@@ -11,15 +11,20 @@ static void add_rows(json_t *rows, const struct planned_case *planned, int arch,
         const struct audit *audit = &planned->audits[v];
         const struct kernel *kernel = planned->kernels[v];
         *faults += audit_is_fault(audit, &c->variants[v]);
-        json_array_append_new(rows, json_pack("{s:o, s:s, s:s, s:s, s:s?, s:o, s:s?}", "arch", json_sprintf("sm_%d", arch),
-            "case", c->name, "variant", c->variants[v].name, "audit", c->skip ? "skipped" : findings[audit->finding],
-            "instructions", audit->instructions, "registers", kernel && kernel->cubin ? json_integer(kernel->registers) : json_null(),
-            "note", c->skip ? c->skip : audit->note));
+        json_array_append_new(
+            rows,
+            json_pack("{s:o, s:s, s:s, s:s, s:s?, s:o, s:s?}", "arch", json_sprintf("sm_%d", arch),
+                      "case", c->name, "variant", c->variants[v].name, "audit",
+                      c->skip ? "skipped" : findings[audit->finding], "instructions",
+                      audit->instructions, "registers",
+                      kernel && kernel->cubin ? json_integer(kernel->registers) : json_null(),
+                      "note", c->skip ? c->skip : audit->note));
     }
 }
 
 // A column for each variant, and a row for each line of the timed loop or of the PTX.
-static void print_twins(const struct planned_case *planned, int arch, bool ptx, enum format format) {
+static void print_twins(const struct planned_case *planned, int arch, bool ptx,
+                        enum format format) {
     const char *columns[MAX_VARIANTS + 1] = {NULL};
     json_auto_t *rows = json_array();
     for (unsigned v = 0; v < planned->c->variant_count && planned->kernels[v]; v++) {
@@ -42,7 +47,8 @@ static void print_twins(const struct planned_case *planned, int arch, bool ptx, 
     print_table(format, columns, rows);
 }
 
-static bool choose_archs(const struct toolchain *tools, const char *text, GArray *archs, GError **error) {
+static bool choose_archs(const struct toolchain *tools, const char *text, GArray *archs,
+                         GError **error) {
     int arch = DEFAULT_ARCH;
     if (text && g_ascii_strcasecmp(text, "all") == 0) {
         g_array_append_vals(archs, tools->archs->data, tools->archs->len);
@@ -52,8 +58,9 @@ static bool choose_archs(const struct toolchain *tools, const char *text, GArray
         return false;
     g_array_append_val(archs, arch);
     return toolchain_targets(tools, arch) ||
-           FAIL(error, STATUS_USAGE, "sm_%d is not among the targets of ptxas %s; `addrbench doctor` lists them",
-                arch, tools->ptxas_version);
+           FAIL(error, STATUS_USAGE,
+                "sm_%d is not among the targets of ptxas %s; `addrbench doctor` lists them", arch,
+                tools->ptxas_version);
 }
 
 bool command_sass(char **argv, GError **error) {
@@ -61,13 +68,17 @@ bool command_sass(char **argv, GError **error) {
     gboolean twins = false;
     gboolean ptx = false;
     const GOptionEntry own[] = {
-        {"arch", 0, 0, G_OPTION_ARG_FILENAME, &arch_text, "The architecture to audit for (sm_90), or all", "ARCH"},
-        {"twins", 0, 0, G_OPTION_ARG_NONE, &twins, "Show the twins' timed loops side by side", NULL},
+        {"arch", 0, 0, G_OPTION_ARG_FILENAME, &arch_text,
+         "The architecture to audit for (sm_90), or all", "ARCH"},
+        {"twins", 0, 0, G_OPTION_ARG_NONE, &twins, "Show the twins' timed loops side by side",
+         NULL},
         {"ptx", 0, 0, G_OPTION_ARG_NONE, &ptx, "Show the twins' PTX side by side", NULL},
         {.long_name = NULL},
     };
     g_auto(Options) options = {.db = NULL};
-    if (!options_parse(argv, &(struct syntax){.common = TAKES_FILTER | TAKES_FORMAT | TAKES_PTXAS, .own = own}, &options, error))
+    if (!options_parse(
+            argv, &(struct syntax){.common = TAKES_FILTER | TAKES_FORMAT | TAKES_PTXAS, .own = own},
+            &options, error))
         return false;
     if ((twins || ptx) && !format_is_for_people(options.format))
         return FAIL(error, STATUS_USAGE, "--twins and --ptx go with --format table or md");
@@ -81,8 +92,9 @@ bool command_sass(char **argv, GError **error) {
         const int arch = g_array_index(archs, int, a);
         g_autofree char *title = g_strdup_printf("Assembling for sm_%d", arch);
         struct progress progress = progress_new(title);
-        g_autoptr(Plan) plan = plan_new(catalogue_for_arch(arch), tools, (struct selection){options.filter, false},
-                                        progress_update, &progress, error);
+        g_autoptr(Plan) plan =
+            plan_new(catalogue_for_arch(arch), tools, (struct selection){options.filter, false},
+                     progress_update, &progress, error);
         if (!plan || (!plan->count && !options_nothing_selected(&options, error)))
             return false;
         for (unsigned i = 0; i < plan->count; i++) {
@@ -95,6 +107,10 @@ bool command_sass(char **argv, GError **error) {
     }
     if (twins || ptx)
         print_owned(g_strdup("\n"));
-    print_table(options.format, (const char *[]){"arch", "case", "variant", "audit", "registers", "instructions", "note", NULL}, rows);
-    return !faults || FAIL(error, STATUS_FAILED, "%u of %zu variants failed the audit", faults, json_array_size(rows));
+    print_table(options.format,
+                (const char *[]){"arch", "case", "variant", "audit", "registers", "instructions",
+                                 "note", NULL},
+                rows);
+    return !faults || FAIL(error, STATUS_FAILED, "%u of %zu variants failed the audit", faults,
+                           json_array_size(rows));
 }

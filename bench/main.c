@@ -17,18 +17,28 @@ static const struct {
     {"doctor", command_doctor, "what is present or missing, and the remedy"},
     {"runs", command_runs, "the stored runs"},
     {"show", command_show, "one run's results"},
+    {"compare", command_compare, "the differences between runs"},
+    {"cite", command_cite, "a sentence about one case, for a review"},
+    {"report", command_report, "a page with answers, charts and evidence"},
     {"export", command_export, "write a run file"},
     {"import", command_import, "read run files"},
+    {"slurm", command_slurm, "measure each GPU type of a Slurm cluster, and compare"},
+    {"scan", command_scan, "generic accesses in your own binaries"},
+    {"idioms", command_idioms, "which CUDA C++ idioms compile to generic accesses"},
 };
 
 static void print_help(FILE *stream) {
-    (void)fputs("Usage: addrbench COMMAND [OPTION...]\n\n"
-                "What a generic pointer costs against an explicit address space on an NVIDIA GPU.\n\n", stream);
+    (void)fputs(
+        "Usage: addrbench COMMAND [OPTION...]\n\n"
+        "What a generic pointer costs against an explicit address space on an NVIDIA GPU.\n\n",
+        stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         (void)fprintf(stream, "  %-8s %s\n", commands[i].name, commands[i].summary);
-    (void)fputs("\n`addrbench COMMAND --help` lists a command's options, and --version the version.\n"
-                "RUN is a run id or its prefix, `latest`, or words of a GPU's name such as h100.\n"
-                "Exit status: 0 fine, 1 a check failed, 2 bad usage or input, 3 no GPU or tool.\n", stream);
+    (void)fputs(
+        "\n`addrbench COMMAND --help` lists a command's options, and --version the version.\n"
+        "RUN is a run id or its prefix, `latest`, or words of a GPU's name such as h100.\n"
+        "Exit status: 0 fine, 1 a check failed, 2 bad usage or input, 3 no GPU or tool.\n",
+        stream);
 }
 
 // --db may also stand before the command, which then moves to the front.

@@ -22,10 +22,12 @@ void progress_update(unsigned done, unsigned total, void *pointer) {
     struct progress *progress = pointer;
     const gint64 now = g_get_monotonic_time();
     const double share = (double)done / MAX(total, 1);
-    const double left_s = (double)(now - progress->began_us) / G_USEC_PER_SEC * (1 - share) / MAX(share, 0.001);
+    const double left_s =
+        (double)(now - progress->began_us) / G_USEC_PER_SEC * (1 - share) / MAX(share, 0.001);
     if (!on_terminal()) {
         if ((unsigned)(share * 10) > progress->tenths && now - progress->began_us > QUIET_US)
-            (void)fprintf(stderr, "%s: %u of %u, %.0f s left\n", progress->title, done, total, left_s);
+            (void)fprintf(stderr, "%s: %u of %u, %.0f s left\n", progress->title, done, total,
+                          left_s);
         progress->tenths = (unsigned)(share * 10);
     } else if (done >= total) {
         progress_clear();
@@ -33,7 +35,8 @@ void progress_update(unsigned done, unsigned total, void *pointer) {
         char bar[BAR_WIDTH + 1] = {0};
         for (int i = 0; i < BAR_WIDTH; i++)
             bar[i] = i < share * BAR_WIDTH ? '#' : '-';
-        (void)fprintf(stderr, "\r%s [%s] %u/%u, %.0f s left\033[K", progress->title, bar, done, total, left_s);
+        (void)fprintf(stderr, "\r%s [%s] %u/%u, %.0f s left\033[K", progress->title, bar, done,
+                      total, left_s);
         progress->shown_us = now;
     }
 }

@@ -50,14 +50,16 @@ const char *runner_filter() {
 }
 
 void runner_add(const char *name, size_t key, runner_callback *callback, void *context) {
-    benchmark::RegisterBenchmark(name, [=](benchmark::State &state) { report(state, callback(key, context)); })
+    benchmark::RegisterBenchmark(
+        name, [=](benchmark::State &state) { report(state, callback(key, context)); })
         ->Iterations(1)
         ->UseManualTime();
 }
 
 size_t runner_run(bool display) {
     SilentReporter silent;
-    const size_t matched = display ? benchmark::RunSpecifiedBenchmarks() : benchmark::RunSpecifiedBenchmarks(&silent);
+    const size_t matched =
+        display ? benchmark::RunSpecifiedBenchmarks() : benchmark::RunSpecifiedBenchmarks(&silent);
     benchmark::ClearRegisteredBenchmarks();
     return matched;
 }

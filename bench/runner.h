@@ -10,7 +10,7 @@ extern "C" {
 #endif
 
 struct runner_result {
-    const char *failure; // NULL if the rest is set
+    const char *failure;         // NULL if the rest is set
     double cost_ns, cost, ratio; // the ratio may be NaN
 };
 

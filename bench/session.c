@@ -42,8 +42,9 @@ static void take_readings(struct loop *loop, const json_t *reply) {
     json_t *seconds = loop->session->seconds;
     const char *phase = NULL;
     json_t *spent = NULL;
-    json_object_foreach(json_object_get(reply, "seconds"), phase, spent)
-        set_number(seconds, phase, json_number_value(json_object_get(seconds, phase)) + json_number_value(spent));
+    json_object_foreach (json_object_get(reply, "seconds"), phase, spent)
+        set_number(seconds, phase,
+                   json_number_value(json_object_get(seconds, phase)) + json_number_value(spent));
     const double sm_mhz = get_number(reply, "sm_mhz");
     const double memory_mhz = get_number(reply, "memory_mhz");
     if (!isnan(sm_mhz))
@@ -66,7 +67,8 @@ static bool measure_block(struct loop *loop, unsigned index) {
     json_auto_t *texts = json_object();
     json_auto_t *block = record_new(planned, texts);
     if (needs_gpu(planned)) {
-        const uint32_t seed = (uint32_t)get_number(session->run, "seed") + g_str_hash(planned->c->name) +
+        const uint32_t seed = (uint32_t)get_number(session->run, "seed") +
+                              g_str_hash(planned->c->name) +
                               (uint32_t)json_array_size(state->blocks);
         json_auto_t *reply = worker_measure(&session->worker, index, seed, &loop->error);
         if (!reply)
@@ -85,7 +87,8 @@ static bool measure_block(struct loop *loop, unsigned index) {
             progress_update(++loop->done, loop->total, &loop->progress);
     }
     json_array_append(state->blocks, block);
-    return store_put_case(session->store, get_text(session->run, "id"), index, state->record, texts, &loop->error);
+    return store_put_case(session->store, get_text(session->run, "id"), index, state->record, texts,
+                          &loop->error);
 }
 
 // The controls come first, whatever Google Benchmark's filter says.
@@ -109,10 +112,12 @@ static struct runner_result report_variant(size_t key, void *context) {
     const size_t repetition = state->asked[key % MAX_VARIANTS]++;
     if (repetition >= json_array_size(state->blocks) && !measure_block(loop, index))
         return (struct runner_result){.failure = "the run was cut short"};
-    const json_t *variant = record_variant(json_array_get(state->blocks, repetition), key % MAX_VARIANTS);
+    const json_t *variant =
+        record_variant(json_array_get(state->blocks, repetition), key % MAX_VARIANTS);
     const double cost = get_number(variant, "cost");
     return (struct runner_result){isnan(cost) ? get_text(variant, "note") : NULL,
-                                  get_number(variant, "cost_ns"), cost, get_number(variant, "ratio")};
+                                  get_number(variant, "cost_ns"), cost,
+                                  get_number(variant, "ratio")};
 }
 
 static void add_benchmarks(struct loop *loop) {
@@ -120,7 +125,8 @@ static void add_benchmarks(struct loop *loop) {
         const struct planned_case *planned = &loop->plan->cases[i];
         loop->total += is_timed(planned);
         for (unsigned v = 0; is_timed(planned) && v < planned->c->variant_count; v++) {
-            g_autofree char *name = g_strjoin("/", planned->c->name, planned->c->variants[v].name, NULL);
+            g_autofree char *name =
+                g_strjoin("/", planned->c->name, planned->c->variants[v].name, NULL);
             if (plan_runs(planned, v))
                 runner_add(name, i * MAX_VARIANTS + v, report_variant, loop);
         }
@@ -143,7 +149,8 @@ static bool close_run(struct loop *loop, GError **error) {
     set_number(run, "nvml_sm_clock_mhz", median_of(loop->sm_mhz));
     set_number(run, "memory_clock_mhz", median_of(loop->memory_mhz));
     json_object_set_new(run, "complete", json_boolean(!loop->error && !session_signal));
-    const bool stored = !loop->begun || store_put_run(loop->session->store, run, loop->error ? NULL : error);
+    const bool stored =
+        !loop->begun || store_put_run(loop->session->store, run, loop->error ? NULL : error);
     if (loop->error)
         g_propagate_error(error, loop->error);
     return stored && !loop->error;
@@ -154,7 +161,12 @@ bool session_run(struct session *session, GError **error) {
     g_autofree struct case_state *cases = g_new0(struct case_state, plan->count);
     g_autoptr(GArray) sm_mhz = g_array_new(false, false, sizeof(double));
     g_autoptr(GArray) memory_mhz = g_array_new(false, false, sizeof(double));
-    struct loop loop = {session, plan, cases, progress_new("Measuring"), .sm_mhz = sm_mhz, .memory_mhz = memory_mhz};
+    struct loop loop = {session,
+                        plan,
+                        cases,
+                        progress_new("Measuring"),
+                        .sm_mhz = sm_mhz,
+                        .memory_mhz = memory_mhz};
     add_benchmarks(&loop);
     if (!loop.total)
         begin(&loop);

@@ -1,7 +1,8 @@
 # Finds what the build needs, and installs nothing. The system comes first, then what
 # scripts/setup.sh put in .deps.
 set(DEPS_PREFIXES "${PROJECT_SOURCE_DIR}/.deps/kit" "${PROJECT_SOURCE_DIR}/.deps/conda")
-list(APPEND CMAKE_SYSTEM_PREFIX_PATH ${DEPS_PREFIXES})
+file(GLOB kit_prefixes "${PROJECT_SOURCE_DIR}/.deps/kit/*")
+list(APPEND CMAKE_SYSTEM_PREFIX_PATH ${kit_prefixes} ${DEPS_PREFIXES})
 
 # Declares the imported target deps::NAME.
 function(find_dependency_by_header name header library)

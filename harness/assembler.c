@@ -20,8 +20,8 @@ static bool cache_read(const char *path, struct assembly *assembly) {
     if (!g_file_get_contents(path, &entry, &size, NULL) || size <= DIGEST_LENGTH)
         return false;
     const char *report = entry + DIGEST_LENGTH;
-    g_autofree char *digest =
-        g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)report, size - DIGEST_LENGTH);
+    g_autofree char *digest = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)report,
+                                                          size - DIGEST_LENGTH);
     if (memcmp(digest, entry, DIGEST_LENGTH) != 0)
         return false;
     const char *listing = report + strlen(report) + 1;
@@ -43,8 +43,9 @@ static void cache_write(const char *path, const struct assembly *assembly) {
     g_string_prepend(entry, digest);
     g_autofree char *directory = g_path_get_dirname(path);
     if (directory_create(directory, NULL))
-        g_file_set_contents_full(path, entry->str, (gssize)entry->len, G_FILE_SET_CONTENTS_CONSISTENT |
-                                 G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, NULL);
+        g_file_set_contents_full(path, entry->str, (gssize)entry->len,
+                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
+                                 0666, NULL);
 }
 
 static bool run_tools(const struct toolchain *toolchain, int arch, const char *module,
@@ -55,7 +56,8 @@ static bool run_tools(const struct toolchain *toolchain, int arch, const char *m
     g_autofree char *ptx = g_build_filename(directory, "module.ptx", NULL);
     g_autofree char *cubin = g_build_filename(directory, "module.cubin", NULL);
     g_autofree char *target = g_strdup_printf("--gpu-name=sm_%d", arch);
-    const char *ptxas[] = {toolchain->ptxas, "--verbose", target, "module.ptx", "-o", "module.cubin", NULL};
+    const char *ptxas[] = {toolchain->ptxas, "--verbose", target, "module.ptx", "-o",
+                           "module.cubin",   NULL};
     const char *nvdisasm[] = {toolchain->nvdisasm, "--print-code", "module.cubin", NULL};
     char *bytes = NULL;
     size_t size = 0;
@@ -80,7 +82,8 @@ bool assemble(const struct toolchain *toolchain, int arch, const char *kernels,
     g_autoptr(GHashTable) bindings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     bind_text(bindings, "version", toolchain->ptx_version);
     bind_number(bindings, "arch", (size_t)arch);
-    g_autofree char *preamble = template_render("module.ptx", (GHashTable *[]){bindings, NULL}, error);
+    g_autofree char *preamble =
+        template_render("module.ptx", (GHashTable *[]){bindings, NULL}, error);
     if (!preamble)
         return false;
     g_autofree char *module = g_strconcat(preamble, kernels, NULL);

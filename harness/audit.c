@@ -1,7 +1,8 @@
 #include "harness/audit.h"
 
 #define EACH_TALLY(tally, tallies)                                                                 \
-    for (const struct tally *(tally) = (const void *)(tallies)->data, *end = (tally) + (tallies)->len;  \
+    for (const struct tally *(tally) = (const void *)(tallies)->data,                              \
+                            *end = (tally) + (tallies)->len;                                       \
          (tally) != end; (tally)++)
 
 static bool covers(const struct declared_opcode *declared, const struct tally *tally) {
@@ -23,7 +24,7 @@ static void list_add(GString *list, unsigned count, const char *name) {
 
 static char *describe_loop(const struct variant *v, const struct kernel *kernel) {
     GString *list = g_string_new(NULL);
-    EACH_TALLY(tally, kernel->loop)
+    EACH_TALLY (tally, kernel->loop)
         if (tally->bits || is_declared(v, tally))
             list_add(list, tally->count, tally->mnemonic);
     return g_string_free(list, false);
@@ -32,7 +33,7 @@ static char *describe_loop(const struct variant *v, const struct kernel *kernel)
 // The opcodes of which there are at least `least` more than in the baseline.
 static char *describe_excess(const GArray *tallies, const GArray *baseline, unsigned least) {
     GString *list = g_string_new(NULL);
-    EACH_TALLY(tally, tallies) {
+    EACH_TALLY (tally, tallies) {
         const unsigned before = tally_count(baseline, tally->opcode);
         if (!tally->bits && tally->count >= before + least)
             list_add(list, tally->count - before, tally->opcode);
@@ -48,7 +49,7 @@ static char *find_fault(const struct bench_case *c, const struct variant *v,
     if (!kernel->loop->len)
         return g_strdup("there is no loop between the two clock reads");
     unsigned others = 0;
-    EACH_TALLY(tally, kernel->loop) {
+    EACH_TALLY (tally, kernel->loop) {
         if (is_declared(v, tally))
             continue;
         if (tally->bits)
@@ -58,12 +59,12 @@ static char *find_fault(const struct bench_case *c, const struct variant *v,
     }
     for (const struct declared_opcode *declared = v->opcodes; declared->opcode; declared++) {
         unsigned count = 0;
-        EACH_TALLY(tally, kernel->loop)
+        EACH_TALLY (tally, kernel->loop)
             count += covers(declared, tally) ? tally->count : 0;
         const bool expected = opcode_counter(declared->opcode) < COUNTERS && declared->least;
         if (loosely ? expected && !count : count < declared->least || count > declared->most)
-            return g_strdup_printf("the loop holds %u %s, not the declared %u", count, declared->opcode,
-                                   CLAMP(count, declared->least, declared->most));
+            return g_strdup_printf("the loop holds %u %s, not the declared %u", count,
+                                   declared->opcode, CLAMP(count, declared->least, declared->most));
     }
     if (!loosely && others > c->other_instructions)
         return g_strdup_printf("the loop holds %u other instructions, more than the %u allowed",
@@ -74,14 +75,15 @@ static char *find_fault(const struct bench_case *c, const struct variant *v,
 // A conversion that costs an instruction costs one in every link.
 static struct audit audit_addition(const struct bench_case *c, const struct kernel *kernel,
                                    const struct kernel *baseline) {
-    g_autofree char *added = describe_excess(kernel->loop, baseline->loop, c->shape.ops_per_trip / 2);
+    g_autofree char *added =
+        describe_excess(kernel->loop, baseline->loop, c->shape.ops_per_trip / 2);
     if (*added)
         return (struct audit){AUDIT_PASS, g_steal_pointer(&added), NULL};
     g_autofree char *once = describe_excess(kernel->set_up, baseline->set_up, 1);
     return (struct audit){AUDIT_NO_INSTRUCTION, g_strdup(""),
                           g_strconcat("ptxas emits nothing for it",
-                                      *once ? " in the loop; outside it, the kernel has " : "", once,
-                                      *once ? " more" : "", NULL)};
+                                      *once ? " in the loop; outside it, the kernel has " : "",
+                                      once, *once ? " more" : "", NULL)};
 }
 
 struct audit audit_kernel(const struct bench_case *c, const struct variant *v,
@@ -98,7 +100,8 @@ struct audit audit_kernel(const struct bench_case *c, const struct variant *v,
         return audit_addition(c, kernel, baseline);
     return (struct audit){AUDIT_PASS, describe_loop(v, kernel),
                           loosely ? g_strdup_printf("sm_%d is newer than the declarations, so the "
-                                                    "audit checked space and width only", arch)
+                                                    "audit checked space and width only",
+                                                    arch)
                                   : NULL};
 }
 
@@ -108,12 +111,13 @@ void audit_clear(struct audit *audit) {
 }
 
 bool audit_is_fault(const struct audit *audit, const struct variant *v) {
-    return audit->finding == AUDIT_FAIL || (audit->finding == AUDIT_REJECTED && !v->may_be_rejected);
+    return audit->finding == AUDIT_FAIL ||
+           (audit->finding == AUDIT_REJECTED && !v->may_be_rejected);
 }
 
 unsigned audited_events(const struct kernel *kernel, enum counter counter) {
     unsigned events = 0;
-    EACH_TALLY(tally, kernel->loop)
+    EACH_TALLY (tally, kernel->loop)
         if (counter == COUNT_INSTRUCTIONS || opcode_counter(tally->opcode) == counter)
             events += tally->count;
     return events;

@@ -17,8 +17,8 @@ static bool same_words(json_t *variant, const char *what, size_t number, const u
     size_t i = 0;
     while (found[i] == expected[i])
         i++;
-    record_note(variant, "word %zu of %s %zu is 0x%08x, and the reference has 0x%08x", i, what, number,
-                found[i], expected[i]);
+    record_note(variant, "word %zu of %s %zu is 0x%08x, and the reference has 0x%08x", i, what,
+                number, found[i], expected[i]);
     return false;
 }
 
@@ -28,19 +28,21 @@ static bool same_total(const struct measurement *m, json_t *variant, const struc
     const size_t threads = (size_t)case_distinct_blocks(m->c) * m->c->shape.threads;
     const size_t words = m->c->data.written ? m->c->data.bytes / 4 : 0;
     const uint32_t found = sum_words(results, threads) + sum_words(data, words);
-    const uint32_t expected = sum_words(trial->results, threads) + sum_words(trial->inputs.data, words);
+    const uint32_t expected =
+        sum_words(trial->results, threads) + sum_words(trial->inputs.data, words);
     if (found != expected)
-        record_note(variant, "the outputs add up to 0x%08x, and the reference to 0x%08x", found, expected);
+        record_note(variant, "the outputs add up to 0x%08x, and the reference to 0x%08x", found,
+                    expected);
     return found == expected;
 }
 
 // Block group g has results of its own and, if the data is written, copy g of it.
-static bool compare(struct measurement *m, json_t *variant, const struct trial *trial, bool *correct,
-                    GError **error) {
+static bool compare(struct measurement *m, json_t *variant, const struct trial *trial,
+                    bool *correct, GError **error) {
     const struct bench_case *c = m->c;
     const size_t threads = (size_t)case_distinct_blocks(c) * c->shape.threads;
     const bool read = c->data.written || c->family->facts;
-    g_autofree uint32_t *results = g_new(uint32_t, (size_t)c->shape.blocks * c->shape.threads);
+    g_autofree uint32_t *results = g_new0(uint32_t, (size_t)c->shape.blocks * c->shape.threads);
     g_autofree uint32_t *data = g_malloc0(read ? c->data.bytes : 4);
     if (!gpu_read_results(m->gpu, results, error))
         return false;
@@ -48,10 +50,12 @@ static bool compare(struct measurement *m, json_t *variant, const struct trial *
     for (size_t g = 0; *correct && g < c->shape.blocks / case_distinct_blocks(c); g++) {
         if (read && !gpu_read_data(m->gpu, g % c->data.copies, data, error))
             return false;
-        *correct = c->order_dependent
-                       ? same_total(m, variant, trial, results + g * threads, data)
-                       : same_words(variant, "block group", g, results + g * threads, trial->results, threads) &&
-                             (!c->data.written || same_words(variant, "data copy", g, data, trial->inputs.data, c->data.bytes / 4));
+        *correct = c->order_dependent ? same_total(m, variant, trial, results + g * threads, data)
+                                      : same_words(variant, "block group", g, results + g * threads,
+                                                   trial->results, threads) &&
+                                            (!c->data.written ||
+                                             same_words(variant, "data copy", g, data,
+                                                        trial->inputs.data, c->data.bytes / 4));
     }
     if (*correct && c->family->facts)
         json_object_set_new(m->record, "facts", c->family->facts(c, data));
@@ -66,17 +70,19 @@ static void predict(const struct measurement *m, struct trial *trial) {
     m->c->family->reference(m->c, trial);
 }
 
-static bool check_kernel(struct measurement *m, unsigned v, const struct trial *trial, bool *correct,
-                         GError **error) {
+static bool check_kernel(struct measurement *m, unsigned v, const struct trial *trial,
+                         bool *correct, GError **error) {
     struct launch launch = {v, trial->trips, trial->first, .placement = 0};
-    return (m->c->data.written ? gpu_upload(m->gpu, &m->inputs, error) : gpu_poison(m->gpu, error)) &&
+    return (m->c->data.written ? gpu_upload(m->gpu, &m->inputs, error)
+                               : gpu_poison(m->gpu, error)) &&
            gpu_launch(m->gpu, &launch, 1, error) &&
            compare(m, record_variant(m->record, v), trial, correct, error);
 }
 
 bool checksum_prove(struct measurement *m, GError **error) {
     const struct bench_case *c = m->c;
-    g_autofree uint32_t *results = g_new(uint32_t, (size_t)case_distinct_blocks(c) * c->shape.threads);
+    g_autofree uint32_t *results =
+        g_new(uint32_t, (size_t)case_distinct_blocks(c) * c->shape.threads);
     g_autofree uint32_t *written = c->data.written ? g_malloc(c->data.bytes) : NULL;
     struct trial trial = {2 * m->trips, FIRST_TRIP, UINT32_MAX, m->inputs, results};
     if (written)

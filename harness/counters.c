@@ -27,7 +27,8 @@ static bool obeys(enum rule rule, double found, double declared) {
 
 static void judge(const struct measurement *m, unsigned v, const double *once, const double *twice,
                   unsigned trips) {
-    static const char *const rules[] = {"", "exactly", "at least", "at most", "about", "exactly", "recorded"};
+    static const char *const rules[] = {"",      "exactly", "at least", "at most",
+                                        "about", "exactly", "recorded"};
     const double ops = measurement_ops(m) * m->c->shape.blocks * trips;
     json_t *variant = record_variant(m->record, v);
     bool failed = false;
@@ -37,7 +38,8 @@ static void judge(const struct measurement *m, unsigned v, const double *once, c
         const char *metric = counter_metric(counter, 0);
         const double found = (twice[counter] - once[counter]) / ops;
         if (declared.rule == RULE_AS_AUDITED)
-            declared.per_op = (double)audited_events(m->planned->kernels[v], counter) / m->c->shape.ops_per_trip;
+            declared.per_op =
+                (double)audited_events(m->planned->kernels[v], counter) / m->c->shape.ops_per_trip;
         if (declared.rule == RULE_NONE || (isnan(found) && declared.rule == RULE_RECORD))
             continue;
         if (isnan(found)) {
@@ -47,7 +49,8 @@ static void judge(const struct measurement *m, unsigned v, const double *once, c
         }
         json_object_set_new(json_object_get(variant, "counts"), metric,
                             json_pack("{s:f, s:s, s:f}", "per_op", significant(found), "rule",
-                                      rules[declared.rule], "declared", significant(declared.per_op)));
+                                      rules[declared.rule], "declared",
+                                      significant(declared.per_op)));
         if (!obeys(declared.rule, found, declared.per_op)) {
             failed = true;
             record_note(variant, "%s is %.7g per operation, not %s %g", metric, found,
@@ -61,7 +64,8 @@ void counters_prove(struct measurement *m) {
     uint32_t mask = 0;
     for (unsigned i = 0; i < m->count; i++)
         for (enum counter counter = 0; counter < COUNTERS; counter++)
-            mask |= (uint32_t)(m->c->variants[m->variants[i]].counts[counter].rule != RULE_NONE) << counter;
+            mask |= (uint32_t)(m->c->variants[m->variants[i]].counts[counter].rule != RULE_NONE)
+                    << counter;
     const bool faint = m->c->metric == METRIC_LATENCY && mask >> COUNT_DRAM_READS & 1;
     const unsigned trips = m->trips * (faint ? FAINT_TRAFFIC_FACTOR : 1);
     struct launch launches[2 * MAX_VARIANTS];
@@ -74,6 +78,7 @@ void counters_prove(struct measurement *m) {
         if (counted)
             judge(m, m->variants[i], values[2 * i], values[2 * i + 1], trips);
         else
-            record_note(record_variant(m->record, m->variants[i]), "counters were not checked: %s", error->message);
+            record_note(record_variant(m->record, m->variants[i]), "counters were not checked: %s",
+                        error->message);
     }
 }

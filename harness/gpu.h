@@ -4,7 +4,7 @@
 
 #include "harness/plan.h"
 
-enum { MAX_LAUNCHES = 512, MOVING_BYTES = 64 * MIB };
+enum { MAX_LAUNCHES = 192, MOVING_BYTES = 64 * MIB };
 
 struct gpu_identity {
     struct gpu_limits limits;

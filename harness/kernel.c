@@ -125,7 +125,8 @@ static char *complaint(const char *message) {
     const char *at = strstr(message, " error ");
     at = at ? at : strstr(message, " fatal ");
     at = at ? strstr(at, ": ") : NULL;
-    return at ? g_strdup_printf("ptxas: %.*s", (int)strcspn(at + 2, "\n"), at + 2)
+    at = at ? at + strspn(at, ": ") : NULL;
+    return at ? g_strdup_printf("ptxas: %.*s", (int)strcspn(at, "\n"), at)
               : g_strndup(message, strcspn(message, "\n"));
 }
 
@@ -143,7 +144,8 @@ bool kernels_assemble(const struct toolchain *toolchain, int arch, struct kernel
     g_autoptr(GError) cause = NULL;
     if (!assemble(toolchain, arch, module->str, &assembly, &cause)) {
         if (error_status(cause) != STATUS_FAILED || !g_str_has_prefix(cause->message, "ptxas"))
-            return FAIL(error, STATUS_UNAVAILABLE, "cannot assemble for sm_%d: %s", arch, cause->message);
+            return FAIL(error, STATUS_UNAVAILABLE, "cannot assemble for sm_%d: %s", arch,
+                        cause->message);
         if (count > 1)
             return kernels_assemble(toolchain, arch, kernels, count / 2, error) &&
                    kernels_assemble(toolchain, arch, kernels + count / 2, count - count / 2, error);

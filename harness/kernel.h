@@ -10,8 +10,8 @@ struct tally {
 };
 
 struct kernel {
-    char *ptx;    // with the kernel named "twin"
-    char *symbol; // its name in the cubin
+    char *ptx;     // with the kernel named "twin"
+    char *symbol;  // its name in the cubin
     char *refusal; // why there is no cubin, or NULL
     GBytes *cubin;
     char *sass; // an instruction to a line; a bar marks those of the timed loop

@@ -40,12 +40,18 @@ static bool run_steps(struct bench *bench, struct measurement *m, json_t *second
     return ok;
 }
 
-json_t *measure_case(struct bench *bench, const struct planned_case *planned, uint32_t seed, GError **error) {
+json_t *measure_case(struct bench *bench, const struct planned_case *planned, uint32_t seed,
+                     GError **error) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     json_auto_t *record = record_new(planned, NULL);
     json_auto_t *seconds = json_object();
-    struct measurement m = {bench->gpu, planned, planned->c, .trips = 1, .random = random,
-                            .record = record, .condition = {NAN, NAN, NULL}};
+    struct measurement m = {bench->gpu,
+                            planned,
+                            planned->c,
+                            .trips = 1,
+                            .random = random,
+                            .record = record,
+                            .condition = {NAN, NAN, NULL}};
     for (unsigned v = 0; v < planned->c->variant_count; v++)
         if (plan_runs(planned, v))
             m.variants[m.count++] = v;
@@ -59,6 +65,7 @@ json_t *measure_case(struct bench *bench, const struct planned_case *planned, ui
     json_t *reply = json_pack("{s:O, s:O}", "record", record, "seconds", seconds);
     set_number(reply, "sm_mhz", m.condition.sm_mhz);
     set_number(reply, "memory_mhz", m.condition.memory_mhz);
-    set_text(reply, "counters_problem", bench->with_counters ? gpu_counters_problem(bench->gpu) : NULL);
+    set_text(reply, "counters_problem",
+             bench->with_counters ? gpu_counters_problem(bench->gpu) : NULL);
     return reply;
 }

@@ -26,7 +26,8 @@ struct measurement {
 };
 
 // Returns {"record", "seconds": {phase: time}, "sm_mhz", "memory_mhz", "counters_problem"}.
-json_t *measure_case(struct bench *bench, const struct planned_case *planned, uint32_t seed, GError **error);
+json_t *measure_case(struct bench *bench, const struct planned_case *planned, uint32_t seed,
+                     GError **error);
 
 bool sampler_calibrate(struct measurement *m, bool warm_up, GError **error);
 bool sampler_sample(struct measurement *m, GError **error);

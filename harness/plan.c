@@ -22,7 +22,8 @@ static void *work(void *pointer) {
         GPtrArray *module = shop->modules->pdata[shop->taken++];
         g_mutex_unlock(&shop->lock);
         g_autoptr(GError) error = NULL;
-        kernels_assemble(shop->toolchain, shop->arch, (struct kernel **)module->pdata, module->len, &error);
+        kernels_assemble(shop->toolchain, shop->arch, (struct kernel **)module->pdata, module->len,
+                         &error);
         g_mutex_lock(&shop->lock);
         if (!shop->error)
             shop->error = g_steal_pointer(&error);
@@ -53,7 +54,8 @@ struct grouping {
     GPtrArray *wanted;
 };
 
-static struct kernel *intern_kernel(struct plan *plan, struct grouping *grouping, char *ptx, bool alone) {
+static struct kernel *intern_kernel(struct plan *plan, struct grouping *grouping, char *ptx,
+                                    bool alone) {
     struct kernel *kernel = g_hash_table_lookup(plan->kernels, ptx);
     if (kernel) {
         g_free(ptx);
@@ -108,7 +110,8 @@ struct plan *plan_new(struct catalogue *catalogue, const struct toolchain *toolc
     struct grouping grouping = {all, NULL, module_of, wanted};
     for (unsigned i = 0; i < catalogue->cases->len; i++) {
         const struct bench_case *c = catalogue->cases->pdata[i];
-        const bool selected = !selection.filter || g_regex_match(selection.filter, c->name, 0, NULL) ||
+        const bool selected = !selection.filter ||
+                              g_regex_match(selection.filter, c->name, 0, NULL) ||
                               (selection.with_controls && c->expected_ratio > 0);
         if (!add_case(plan, &grouping, c, selected, error))
             return NULL;
@@ -119,7 +122,8 @@ struct plan *plan_new(struct catalogue *catalogue, const struct toolchain *toolc
         return NULL;
     for (struct planned_case *p = plan->cases; p < plan->cases + plan->count; p++)
         for (unsigned i = 0; i < p->c->variant_count && p->kernels[i]; i++)
-            p->audits[i] = audit_kernel(p->c, &p->c->variants[i], p->kernels[i], p->kernels[0], arch);
+            p->audits[i] =
+                audit_kernel(p->c, &p->c->variants[i], p->kernels[i], p->kernels[0], arch);
     return g_steal_pointer(&plan);
 }
 

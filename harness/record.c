@@ -10,16 +10,21 @@ static void set_hash(json_t *variant, const char *key, const char *text, json_t 
 }
 
 static json_t *variant_new(const struct planned_case *planned, unsigned index, json_t *texts) {
-    static const char *const proofs[] = {[AUDIT_PASS] = "pass", [AUDIT_FAIL] = "fail",
-        [AUDIT_NO_INSTRUCTION] = "pass", [AUDIT_REJECTED] = "n/a", [AUDIT_NOT_APPLICABLE] = "n/a"};
+    static const char *const proofs[] = {[AUDIT_PASS] = "pass",
+                                         [AUDIT_FAIL] = "fail",
+                                         [AUDIT_NO_INSTRUCTION] = "pass",
+                                         [AUDIT_REJECTED] = "n/a",
+                                         [AUDIT_NOT_APPLICABLE] = "n/a"};
     const struct audit *audit = &planned->audits[index];
     const struct kernel *kernel = planned->kernels[index];
     const char *note = planned->c->skip ? planned->c->skip : audit->note;
-    json_t *variant = json_pack("{s:s, s:s, s:s, s:s, s:s, s:s, s:o, s:{}, s:[], s:[]}", //
-        "variant", planned->c->variants[index].name, "checksum", "n/a", "sass", proofs[audit->finding],
-        "counters", "n/a", "note", note ? note : "", "instructions", audit->instructions ? audit->instructions : "",
-        "registers", kernel && kernel->cubin ? json_integer(kernel->registers) : json_null(),
-        "counts", "cycles", "ns");
+    json_t *variant =
+        json_pack("{s:s, s:s, s:s, s:s, s:s, s:s, s:o, s:{}, s:[], s:[]}", //
+                  "variant", planned->c->variants[index].name, "checksum", "n/a", "sass",
+                  proofs[audit->finding], "counters", "n/a", "note", note ? note : "",
+                  "instructions", audit->instructions ? audit->instructions : "", "registers",
+                  kernel && kernel->cubin ? json_integer(kernel->registers) : json_null(), "counts",
+                  "cycles", "ns");
     set_hash(variant, "ptx_hash", kernel ? kernel->ptx : NULL, texts);
     set_hash(variant, "sass_hash", kernel ? kernel->sass : NULL, texts);
     if (planned->c->skip)
@@ -34,10 +39,12 @@ static json_t *variant_new(const struct planned_case *planned, unsigned index, j
 json_t *record_new(const struct planned_case *planned, json_t *texts) {
     static const char *const units[] = {"cycles", "cycles/warp", "", "ns"};
     const struct bench_case *c = planned->c;
-    json_t *record = json_pack("{s:s, s:i, s:s, s:s, s:s, s:b, s:i, s:i, s:i, s:i, s:n, s:[]}", //
-        "case", c->name, "question", c->question, "about", c->about, "metric", metric_name(c->metric),
-        "unit", units[c->metric], "by_difference", c->by_difference, "blocks", c->shape.blocks,
-        "threads", c->shape.threads, "ops_per_trip", c->shape.ops_per_trip, "trips", 0, "facts", "variants");
+    json_t *record =
+        json_pack("{s:s, s:i, s:s, s:s, s:s, s:b, s:i, s:i, s:i, s:i, s:n, s:[]}", //
+                  "case", c->name, "question", c->question, "about", c->about, "metric",
+                  metric_name(c->metric), "unit", units[c->metric], "by_difference",
+                  c->by_difference, "blocks", c->shape.blocks, "threads", c->shape.threads,
+                  "ops_per_trip", c->shape.ops_per_trip, "trips", 0, "facts", "variants");
     const double lanes = c->metric == METRIC_HOST ? 1 : (double)WARP * c->shape.blocks;
     set_number(record, "bytes_per_op", c->bytes_per_op ? c->bytes_per_op * lanes : NAN);
     set_number(record, "expected_ratio", c->expected_ratio > 0 ? c->expected_ratio : NAN);
@@ -53,10 +60,12 @@ void record_note(json_t *variant, const char *format, ...) {
     va_end(arguments);
     const char *note = get_text(variant, "note");
     if (!strstr(note, remark))
-        json_object_set_new(variant, "note", json_sprintf("%s%s%s", note, *note ? "; " : "", remark));
+        json_object_set_new(variant, "note",
+                            json_sprintf("%s%s%s", note, *note ? "; " : "", remark));
 }
 
-void record_abandon(json_t *record, const struct planned_case *planned, bool skipped, const char *why) {
+void record_abandon(json_t *record, const struct planned_case *planned, bool skipped,
+                    const char *why) {
     for (unsigned i = 0; i < planned->c->variant_count; i++) {
         if (!plan_runs(planned, i))
             continue;

@@ -15,7 +15,8 @@ static inline json_t *record_variant(const json_t *record, size_t variant) {
 void record_note(json_t *variant, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 // For a case that could not be measured: its variants are skipped, or fail their checksum.
-void record_abandon(json_t *record, const struct planned_case *planned, bool skipped, const char *why);
+void record_abandon(json_t *record, const struct planned_case *planned, bool skipped,
+                    const char *why);
 
 // Adds another measurement of the same case. Samples join, and a proof that failed once has failed.
 void record_merge(json_t *record, const json_t *again);

@@ -5,7 +5,8 @@
 
 enum {
     FEWEST_ROUNDS = 9, // the fewest whose 95% interval survives one outlier on each side
-    MOST_ROUNDS = 129,
+    MOST_ROUNDS = 65,
+    MOST_GROWTH = 6,
     LAUNCHES_PER_SAMPLE = 3,
     ATTEMPTS = 3,
     PILOT_TRIPS = 2,
@@ -13,8 +14,11 @@ enum {
     PLACEMENT_STEP = 4 * KIB,
 };
 
+G_STATIC_ASSERT(FEWEST_ROUNDS *LAUNCHES_PER_SAMPLE *MAX_VARIANTS <= MAX_LAUNCHES);
+G_STATIC_ASSERT((MOST_ROUNDS - 1) % (FEWEST_ROUNDS - 1) == 0);
+
 static const double TARGET_NS = 80e3;             // for N trips
-static const double BUDGET_NS_PER_VARIANT = 25e6; // past this, a wide interval is left wide
+static const double BUDGET_NS_PER_VARIANT = 30e6; // past this, a wide interval is left wide
 static const double WANTED_HALF_WIDTH = 0.005;
 static const double STEADY_CLOCK = 0.003;
 
@@ -35,19 +39,20 @@ static void shuffle(GRand *random, unsigned *order, unsigned count) {
 
 // A sample is three launches. One trip brings in the code and the placement's lines; then come N
 // and 2N trips, whose difference leaves out the launch and the set-up.
-static bool take_rounds(struct measurement *m, struct samples *samples, unsigned rounds, GError **error) {
+static bool take_rounds(struct measurement *m, struct samples *samples, unsigned rounds,
+                        GError **error) {
     struct launch launches[MAX_LAUNCHES];
     unsigned slots[MAX_LAUNCHES / LAUNCHES_PER_SAMPLE];
     unsigned count = 0;
-    rounds = MIN(rounds, MAX_LAUNCHES / LAUNCHES_PER_SAMPLE / m->count);
     for (unsigned round = 0; round < rounds; round++) {
         const size_t step = (size_t)g_rand_int_range(m->random, 0, MOVING_BYTES / PLACEMENT_STEP);
         unsigned *order = &slots[(size_t)round * m->count];
         shuffle(m->random, order, m->count);
         for (unsigned i = 0; i < m->count * LAUNCHES_PER_SAMPLE; i++) {
             const unsigned trips = MAX(1, i % LAUNCHES_PER_SAMPLE * m->trips);
-            launches[count++] = (struct launch){m->variants[order[i / LAUNCHES_PER_SAMPLE]], trips, m->first,
-                                                .placement = m->c->data.moves ? step * PLACEMENT_STEP : 0};
+            launches[count++] =
+                (struct launch){m->variants[order[i / LAUNCHES_PER_SAMPLE]], trips, m->first,
+                                .placement = m->c->data.moves ? step * PLACEMENT_STEP : 0};
             m->first += trips;
         }
     }
@@ -78,17 +83,22 @@ static bool warm_up(struct measurement *m, GError **error) {
         struct samples samples = {.rounds = 0};
         if (!take_rounds(m, &samples, FEWEST_ROUNDS, error))
             return false;
-        const double ghz = median(samples.cycles[0], samples.rounds) / median(samples.ns[0], samples.rounds);
+        const double ghz =
+            median(samples.cycles[0], samples.rounds) / median(samples.ns[0], samples.rounds);
         steady = fabs(ghz / before_ghz - 1) < STEADY_CLOCK ? steady + 1 : 0;
         before_ghz = ghz;
     }
     return true;
 }
 
+static unsigned most_trips(const struct measurement *m) {
+    return m->c->shape.max_trips ? m->c->shape.max_trips : MOST_TRIPS;
+}
+
 // All variants get the same N, which their geometric mean takes TARGET_NS to run. A short pilot
 // can be swamped by noise, so it is repeated, longer, until it agrees with itself.
 static bool choose_trips(struct measurement *m, GError **error) {
-    const unsigned most = m->c->shape.max_trips ? m->c->shape.max_trips : MOST_TRIPS;
+    const unsigned most = most_trips(m);
     for (m->trips = PILOT_TRIPS;;) {
         struct samples pilot = {.rounds = 0};
         if (!take_rounds(m, &pilot, 1, error))
@@ -112,21 +122,32 @@ bool sampler_calibrate(struct measurement *m, bool with_warm_up, GError **error)
 static bool precise_enough(const struct measurement *m, const struct samples *samples) {
     for (unsigned i = m->count > 1; i < m->count; i++) {
         const double *values = costs(m, samples, i);
-        const struct interval found = i ? ratio_interval(values, costs(m, samples, 0), samples->rounds)
-                                        : median_interval(values, samples->rounds);
-        if (MAX(found.high - found.middle, found.middle - found.low) > WANTED_HALF_WIDTH * found.middle)
+        const struct interval found =
+            i ? ratio_interval(values, costs(m, samples, 0), samples->rounds)
+              : median_interval(values, samples->rounds);
+        if (MAX(found.high - found.middle, found.middle - found.low) >
+            WANTED_HALF_WIDTH * found.middle)
             return false;
     }
     return true;
 }
 
+// Most noise comes from how a launch begins and ends, so longer launches cut it faster than more of
+// them do. A case that is not precise at once starts afresh with longer ones, and then adds rounds.
 static bool take_samples(struct measurement *m, struct samples *samples, GError **error) {
+    const double budget_ns = BUDGET_NS_PER_VARIANT * m->count;
+    *samples = (struct samples){.rounds = 0};
+    if (!take_rounds(m, samples, FEWEST_ROUNDS, error))
+        return false;
+    if (precise_enough(m, samples))
+        return true;
+    const unsigned growth = (unsigned)CLAMP(budget_ns / 2 / samples->spent_ns, 1, MOST_GROWTH);
+    m->trips = MIN(m->trips * growth, most_trips(m));
     *samples = (struct samples){.rounds = 0};
     do {
-        const unsigned more = samples->rounds ? samples->rounds - 1 : FEWEST_ROUNDS;
-        if (!take_rounds(m, samples, MIN(more, MOST_ROUNDS - samples->rounds), error))
+        if (!take_rounds(m, samples, samples->rounds ? FEWEST_ROUNDS - 1 : FEWEST_ROUNDS, error))
             return false;
-    } while (samples->rounds < MOST_ROUNDS && 2 * samples->spent_ns < BUDGET_NS_PER_VARIANT * m->count &&
+    } while (samples->rounds < MOST_ROUNDS && samples->spent_ns < budget_ns &&
              !precise_enough(m, samples));
     return true;
 }

@@ -27,8 +27,8 @@ static unsigned access_bits(const char *mnemonic) {
         const char *modifier;
         unsigned bits;
     } widths[] = {
-        {"U8", 8},   {"S8", 8},   {"U16", 16},   {"S16", 16},    {"64", 64},   {"S64", 64},
-        {"U64", 64}, {"F64", 64}, {"F32x2", 64}, {"F32x4", 128}, {"128", 128}, {"256", 256},
+        {"U8", 8},     {"S8", 8},      {"U16", 16},    {"S16", 16},     {"64", 64},   {"S64", 64},
+        {"U64", 64},   {"F64", 64},    {"F32x2", 64},  {"F32x4", 128},  {"128", 128}, {"256", 256},
         {"F16x4", 64}, {"BF16x4", 64}, {"F16x8", 128}, {"BF16x8", 128},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(widths); i++)
@@ -84,7 +84,8 @@ static void read_instruction(struct sass_reader *reader, const char *line) {
     struct instruction instruction = {
         .address = address,
         .text = text,
-        .mnemonic = g_string_chunk_insert_len(reader->strings, mnemonic, (gssize)strcspn(mnemonic, " ")),
+        .mnemonic =
+            g_string_chunk_insert_len(reader->strings, mnemonic, (gssize)strcspn(mnemonic, " ")),
         .target = -1,
         .loop = -1,
         .function = reader->function,
@@ -94,7 +95,8 @@ static void read_instruction(struct sass_reader *reader, const char *line) {
     classify(&instruction);
     // A branch may also take its condition as an operand: "BRA.U !UP0, `(...)", "BRA.DIV UR4, ...".
     instruction.conditional =
-        *text == '@' || (opcode_is(&instruction, "BRA") && (strchr(text, ',') || strstr(text, ".DIV") || strstr(text, ".CONV")));
+        *text == '@' || (opcode_is(&instruction, "BRA") &&
+                         (strchr(text, ',') || strstr(text, ".DIV") || strstr(text, ".CONV")));
     g_array_append_val(reader->code, instruction);
 }
 

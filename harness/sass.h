@@ -1,4 +1,5 @@
-// Reads nvdisasm's listing, a line at a time, into sections of instructions with their control flow.
+// Reads nvdisasm's listing, a line at a time, into sections of instructions with their control
+// flow.
 #pragma once
 
 #include <glib.h>

@@ -15,7 +15,8 @@ static char *version_of(const char *path, GError **error) {
     g_autoptr(GMatchInfo) match = NULL;
     if (g_regex_match(pattern, text, 0, &match))
         return g_match_info_fetch(match, 1);
-    error_set(error, STATUS_UNAVAILABLE, "%s does not report a CUDA version; is it the right program?", path);
+    error_set(error, STATUS_UNAVAILABLE,
+              "%s does not report a CUDA version; is it the right program?", path);
     return NULL;
 }
 
@@ -42,9 +43,11 @@ static bool read_release(struct toolchain *toolchain, GError **error) {
     const int major = (int)strtol(toolchain->ptxas_version, &dot, 10);
     const int minor = (int)strtol(dot + 1, NULL, 10);
     toolchain->release = major * 1000 + minor * 10;
-    toolchain->ptx_version = g_strdup_printf("%d.%d", major - 4, minor - (major == 12 && minor > 5));
+    toolchain->ptx_version =
+        g_strdup_printf("%d.%d", major - 4, minor - (major == 12 && minor > 5));
     if (toolchain->release < OLDEST_RELEASE)
-        return FAIL(error, STATUS_UNAVAILABLE, "ptxas %s is too old: the kernels need CUDA 12 or later",
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "ptxas %s is too old: the kernels need CUDA 12 or later",
                     toolchain->ptxas_version);
     return true;
 }
@@ -57,9 +60,10 @@ struct toolchain *toolchain_open(const char *ptxas, GError **error) {
     if (!t->ptxas && ptxas)
         error_set(error, STATUS_UNAVAILABLE, "--ptxas %s is not an executable file", ptxas);
     else if (!t->ptxas || !t->nvdisasm)
-        error_set(error, STATUS_UNAVAILABLE,
-                  "%s was not found; put the CUDA toolkit's bin folder on the PATH, or run `make setup`",
-                  t->ptxas ? "nvdisasm" : "ptxas");
+        error_set(
+            error, STATUS_UNAVAILABLE,
+            "%s was not found; put the CUDA toolkit's bin folder on the PATH, or run `make setup`",
+            t->ptxas ? "nvdisasm" : "ptxas");
     else if ((t->ptxas_version = version_of(t->ptxas, error)) && read_release(t, error) &&
              (t->nvdisasm_version = version_of(t->nvdisasm, error)) && read_archs(t, error))
         return g_steal_pointer(&t);
@@ -83,13 +87,15 @@ bool toolchain_targets(const struct toolchain *toolchain, int arch) {
     return false;
 }
 
-bool toolchain_suits(const struct toolchain *toolchain, int arch, int driver_release, GError **error) {
+bool toolchain_suits(const struct toolchain *toolchain, int arch, int driver_release,
+                     GError **error) {
     if (arch < OLDEST_ARCH)
-        return FAIL(error, STATUS_UNAVAILABLE, "this GPU is sm_%d, and addrbench needs sm_%d or later",
-                    arch, OLDEST_ARCH);
+        return FAIL(error, STATUS_UNAVAILABLE,
+                    "this GPU is sm_%d, and addrbench needs sm_%d or later", arch, OLDEST_ARCH);
     if (!toolchain_targets(toolchain, arch))
         return FAIL(error, STATUS_UNAVAILABLE,
-                    "ptxas %s is too old for this GPU: it does not know sm_%d; name a newer one with --ptxas",
+                    "ptxas %s is too old for this GPU: it does not know sm_%d; name a newer one "
+                    "with --ptxas",
                     toolchain->ptxas_version, arch);
     // A driver loads cubins from any toolkit of its own major version, and from older ones.
     if (toolchain->release / 1000 > driver_release / 1000)

@@ -150,8 +150,10 @@ static void serve(const struct worker *worker, int socket) {
     send_message(socket, json_pack("{s:s?}", "counters_problem",
                                    bench.with_counters ? gpu_counters_problem(bench.gpu) : NULL));
     for (json_t *request = NULL; (request = receive_message(socket, -1)); json_decref(request)) {
-        const struct planned_case *planned = &worker->plan->cases[(size_t)get_number(request, "case")];
-        json_t *reply = measure_case(&bench, planned, (uint32_t)get_number(request, "seed"), &error);
+        const struct planned_case *planned =
+            &worker->plan->cases[(size_t)get_number(request, "case")];
+        json_t *reply =
+            measure_case(&bench, planned, (uint32_t)get_number(request, "seed"), &error);
         send_message(socket, reply ? reply : error_message(error));
         g_clear_error(&error);
     }
@@ -162,7 +164,8 @@ char *worker_counters_problem(int ordinal) {
     g_autoptr(GError) error = NULL;
     json_auto_t *greeting = start(&worker, serve, &error);
     reap(&worker);
-    return g_strdup(greeting ? json_string_value(json_object_get(greeting, "counters_problem")) : error->message);
+    return g_strdup(greeting ? json_string_value(json_object_get(greeting, "counters_problem"))
+                             : error->message);
 }
 
 json_t *worker_measure(struct worker *worker, unsigned index, uint32_t seed, GError **error) {

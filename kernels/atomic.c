@@ -106,6 +106,7 @@ static void add_generic(struct bench_case *c, const struct atomic *a) {
     if (bits == 64 && a->operation->effect >= EXCH) { // plain accesses, should it be local memory
         variant_holds(v, "LD", bits, 0, ops);
         variant_holds(v, "ST", bits, 0, ops);
+        c->other_instructions += 8 * ops;
     }
     if (!a->operation->emulated)
         return;
@@ -142,10 +143,12 @@ static void add(struct catalogue *catalogue, struct atomic a) {
     // One address serialises everything, so a few warps already saturate it.
     const unsigned threads = a.sharers > WARP ? 128 : 1024 * 32 / op->bits;
     a.pitch = a.sharers > WARP ? 0 : 4 * KIB;
-    a.groups = op->emulated || a.sharers > WARP ? 1 : 2;
+    // Twice as many of the long forms would swell the code, and of the wide swaps would spill.
+    a.groups = op->emulated || a.sharers > WARP || (op->effect == CAS && op->bits > 32) ? 1 : 2;
     g_autofree char *name = g_strdup(op->effect == ADD_F16X2 ? "add.f16x2" : op->name);
-    struct bench_case *c = case_add(catalogue, METRIC_THROUGHPUT, &a, sizeof a, "%s/%s/%s/throughput",
-                                    a.returns ? "atom" : "red", target_facts(a.target)->name, name);
+    struct bench_case *c =
+        case_add(catalogue, METRIC_THROUGHPUT, &a, sizeof a, "%s/%s/%s/throughput",
+                 a.returns ? "atom" : "red", target_facts(a.target)->name, name);
     describe(c, &a);
     place_case(c, catalogue, a.target, MAX(ATOMIC_SLOTS * a.pitch, KIB));
     place_width(c, catalogue, op->bits);
@@ -162,7 +165,8 @@ static void add(struct catalogue *catalogue, struct atomic a) {
     c->data.copies = per_block ? c->shape.blocks : 1;
     c->data.written = c->data.moves = !shared;
     c->order_dependent = a.sharers > 1 && (a.returns || op->effect == EXCH);
-    c->other_instructions = 16 + c->shape.ops_per_trip * (op->emulated || a.uniform ? 30 : op->bits / 16);
+    c->other_instructions =
+        16 + c->shape.ops_per_trip * (op->emulated || a.uniform ? 30 : op->bits / 16);
     case_argument(c, "block_bytes", per_block ? c->data.bytes : 0);
     case_argument(c, "step", op->step);
     case_argument(c, "drift", 0);
@@ -171,8 +175,15 @@ static void add(struct catalogue *catalogue, struct atomic a) {
     add_generic(c, &a);
     if (op == operations && a.returns && a.sharers == BY_NONE && !a.order)
         add_guarded(c, &a);
-    if (shared && op->emulated) // the excess over one is the retries
-        case_counts(c, COUNT_SHARED_ATOMICS, RULE_AT_LEAST, 1);
+    // Without REDUX, ptxas adds up a warp by shuffles, and has a second path for a partial warp.
+    for (unsigned v = 0; a.uniform && catalogue->gpu.arch < 80 && v < c->variant_count; v++)
+        c->variants[v].opcodes[0].most *= 2;
+    if (shared && op->emulated) { // the excess over one is the retries
+        variant_counts(&c->variants[0], COUNT_SHARED_ATOMICS, RULE_AT_LEAST, 1);
+        // Whether ATOM needs its fallback for a 64-bit integer add is for the GPU to say.
+        variant_counts(&c->variants[1], COUNT_SHARED_ATOMICS,
+                       op->effect == ADD ? RULE_RECORD : RULE_AT_LEAST, 1);
+    }
     case_counts(c, shared ? COUNT_SHARED_WAVEFRONTS : COUNT_L2_SECTORS, RULE_AT_LEAST, 0.9);
 }
 

@@ -101,7 +101,8 @@ void atomic_reference(const struct bench_case *c, struct trial *trial) {
     const struct atomic *a = c->axes;
     const struct lane *lanes = trial->inputs.lanes;
     const unsigned threads = c->shape.threads;
-    g_autofree uint32_t *shared = c->data.written ? NULL : g_memdup2(trial->inputs.data, c->data.bytes);
+    g_autofree uint32_t *shared =
+        c->data.written ? NULL : g_memdup2(trial->inputs.data, c->data.bytes);
     uint32_t *image = shared ? shared : trial->inputs.data;
     for (unsigned i = 0; i < c->shape.distinct_blocks * threads; i++)
         trial->results[i] = run_thread(a, &lanes[i % threads], image, trial->trips);

@@ -103,13 +103,20 @@ enum counter opcode_counter(const char *opcode) {
         const char *opcode;
         enum counter counter;
     } table[] = {
-        {"LD", COUNT_GENERIC_LOADS},          {"LDG", COUNT_GLOBAL_LOADS},
-        {"LDG.CONSTANT", COUNT_GLOBAL_LOADS}, {"LDS", COUNT_SHARED_LOADS},
-        {"LDL", COUNT_LOCAL_LOADS},           {"LDC", COUNT_CONSTANT_LOADS},
-        {"ST", COUNT_GENERIC_STORES},         {"STG", COUNT_GLOBAL_STORES},
-        {"STS", COUNT_SHARED_STORES},         {"STL", COUNT_LOCAL_STORES},
-        {"ATOM", COUNT_ATOMICS},              {"ATOMG", COUNT_ATOMICS},
-        {"ATOMS", COUNT_SHARED_ATOMICS},      {"ATOMS.POPC", COUNT_SHARED_ATOMICS},
+        {"LD", COUNT_GENERIC_LOADS},
+        {"LDG", COUNT_GLOBAL_LOADS},
+        {"LDG.CONSTANT", COUNT_GLOBAL_LOADS},
+        {"LDS", COUNT_SHARED_LOADS},
+        {"LDL", COUNT_LOCAL_LOADS},
+        {"LDC", COUNT_CONSTANT_LOADS},
+        {"ST", COUNT_GENERIC_STORES},
+        {"STG", COUNT_GLOBAL_STORES},
+        {"STS", COUNT_SHARED_STORES},
+        {"STL", COUNT_LOCAL_STORES},
+        {"ATOM", COUNT_ATOMICS},
+        {"ATOMG", COUNT_ATOMICS},
+        {"ATOMS", COUNT_SHARED_ATOMICS},
+        {"ATOMS.POPC", COUNT_SHARED_ATOMICS},
         {"REDG", COUNT_GLOBAL_REDUCTIONS},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(table); i++)

@@ -87,8 +87,9 @@ static void add_twins(struct bench_case *c, const struct chase *s) {
 static void add(struct catalogue *catalogue, struct chase s) {
     size_ring(&s, &catalogue->gpu);
     g_autofree char *operation = s.atomic ? g_strdup("add.u32") : g_strdup_printf("b%u", s.bits);
-    struct bench_case *c = case_add(catalogue, METRIC_LATENCY, &s, sizeof s, "%s/%s/%s/latency",
-                                    s.atomic ? "atom" : "load", target_facts(s.target)->name, operation);
+    struct bench_case *c =
+        case_add(catalogue, METRIC_LATENCY, &s, sizeof s, "%s/%s/%s/latency",
+                 s.atomic ? "atom" : "load", target_facts(s.target)->name, operation);
     const unsigned links = s.add ? 32 : 64;
     const size_t ring_bytes = s.links * s.pitch;
     describe(c, &s);
@@ -99,13 +100,14 @@ static void add(struct catalogue *catalogue, struct chase s) {
     c->shape.ops_per_trip = links;
     if (target_is_table(s.target)) // one lap fills the constant caches
         c->shape.min_trips = (unsigned)s.links / links + 1;
-    c->other_instructions = 10 + links * (2 * s.add + (s.bits > 32 ? s.bits / 32 : 0));
+    c->other_instructions = 16 + links * (2 * s.add + (s.bits > 32 ? s.bits / 32 : 0));
     if (target_is_cluster(s.target)) // ptxas rebuilds a generic address for each explicit access
         c->other_instructions += 2 * links;
     case_argument(c, "ring_bytes", ring_bytes);
-    case_argument(c, "advance", c->data.cold ? links * s.step % s.links * s.pitch : 0);
+    case_argument(c, "advance", links * s.step % s.links * s.pitch);
     case_argument(c, "warm_rounds", s.warm_rounds);
     case_argument(c, "warm_step", WARMING_THREADS * s.step % s.links * s.pitch);
+    bind_number(c->bindings, "cold", c->data.cold);
     bind_number(c->bindings, "warm", s.warm_rounds > 0);
     bind_number(c->bindings, "active", c->shape.active);
     bind_number(c->bindings, "links", links);
@@ -122,8 +124,9 @@ static void add_widths(struct catalogue *catalogue, enum target target, unsigned
 }
 
 static void declare(struct catalogue *catalogue) {
-    static const enum target pure[] = {TARGET_SHARED, TARGET_L1,    TARGET_L2,        TARGET_DRAM,
-                                       TARGET_HOST,   TARGET_LOCAL, TARGET_OWN_BLOCK, TARGET_NEIGHBOUR};
+    static const enum target pure[] = {TARGET_SHARED,    TARGET_L1,       TARGET_L2,
+                                       TARGET_DRAM,      TARGET_HOST,     TARGET_LOCAL,
+                                       TARGET_OWN_BLOCK, TARGET_NEIGHBOUR};
     static const char *const orders[] = {"volatile", "gpu"};
     for (size_t i = 0; i < G_N_ELEMENTS(pure); i++)
         add(catalogue, (struct chase){pure[i], .bits = 32});
@@ -154,6 +157,7 @@ static uint32_t link_bias(const struct chase *s, const struct inputs *inputs) {
 static void fill(const struct bench_case *c, struct inputs *inputs) {
     const struct chase *s = c->axes;
     uint32_t *image = place_image(s->target, inputs);
+    g_assert(s->links > 0);
     if (s->bits > 32)
         pattern_fill(image, s->links * s->pitch);
     for (size_t i = 0; i < s->links; i++)
@@ -162,8 +166,9 @@ static void fill(const struct bench_case *c, struct inputs *inputs) {
     // Warming ends just before link 0, where the chase starts.
     const size_t start = s->links - s->warm_rounds * WARMING_THREADS % s->links;
     for (unsigned t = 0; t < c->shape.threads; t++)
-        inputs->lanes[t] = (struct lane){.offset = (uint32_t)((start + t) * s->step % s->links * s->pitch),
-                                         .choice = t % WARP >= WARP / 2};
+        inputs->lanes[t] =
+            (struct lane){.offset = (uint32_t)((start + t) * s->step % s->links * s->pitch),
+                          .choice = t % WARP >= WARP / 2};
 }
 
 static void reference(const struct bench_case *c, struct trial *trial) {

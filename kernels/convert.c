@@ -15,7 +15,8 @@ static const struct form forms[] = {
     {"cvta", "a cvta from", .to_generic = true},
     {"cvta.to", "a cvta.to", .from_generic = true},
     {"round-trip", "a cvta.to and cvta back for", true, .to_generic = true},
-    {"round-trip.u32", "a cvta.to, a 32-bit integer and cvta back for", true, true, .narrows = true},
+    {"round-trip.u32", "a cvta.to, a 32-bit integer and cvta back for", true, true,
+     .narrows = true},
     {"cvta.to.narrow", "a cvta.to and cvt to 32 bits for", true, .shared_only = true},
     {"cvta.u32", "a 32-bit cvta from", false, true, .shared_only = true, .rejected = true},
     {"cvta.to.u32", "a 32-bit cvta.to", true, .shared_only = true, .rejected = true},
@@ -33,8 +34,8 @@ struct convert {
 static void add(struct catalogue *catalogue, const struct form *form, struct convert s) {
     const char *memory = target_facts(s.target)->memory;
     const bool maps = g_str_has_prefix(form->name, "mapa");
-    struct bench_case *c = case_add(catalogue, METRIC_LATENCY, &s, sizeof s, "convert/%s/%s/latency",
-                                    memory, form->name);
+    struct bench_case *c = case_add(catalogue, METRIC_LATENCY, &s, sizeof s,
+                                    "convert/%s/%s/latency", memory, form->name);
     case_about(c, "a link of a chain with %s %s space", form->about, memory);
     if (s.variable) {
         case_axis(c, "source", s.displacement ? "variable+offset" : "variable");
@@ -73,8 +74,10 @@ static void add(struct catalogue *catalogue, const struct form *form, struct con
 
 static void declare(struct catalogue *catalogue) {
     static const struct convert spaces[] = {
-        {TARGET_GLOBAL, .variable = "global_variable"}, {TARGET_SHARED, .variable = "shared_data"},
-        {TARGET_LOCAL, .variable = "local_data"},       {TARGET_CONST, .variable = "constant_table"},
+        {TARGET_GLOBAL, .variable = "global_variable"},
+        {TARGET_SHARED, .variable = "shared_data"},
+        {TARGET_LOCAL, .variable = "local_data"},
+        {TARGET_CONST, .variable = "constant_table"},
         {TARGET_PARAM, .variable = "param_table"},
     };
     for (const struct convert *s = spaces; s < spaces + G_N_ELEMENTS(spaces); s++) {
@@ -95,7 +98,8 @@ static void fill(const struct bench_case *c, struct inputs *inputs) {
 static void reference(const struct bench_case *c, struct trial *trial) {
     const struct convert *s = c->axes;
     const uint32_t *ring = place_image(s->target, &trial->inputs);
-    trial->results[0] = ring[trial->trips % RING_WORDS] + (s->variable ? ring[s->displacement / 4] : 0);
+    trial->results[0] =
+        ring[trial->trips % RING_WORDS] + (s->variable ? ring[s->displacement / 4] : 0);
 }
 
 const struct family convert_family = {"convert.ptx", declare, fill, reference, NULL};

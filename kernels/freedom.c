@@ -42,7 +42,8 @@ static void declare_freedoms(struct catalogue *catalogue) {
     };
     for (enum pattern pattern = VECTORISE; pattern <= NARROW; pattern++) {
         g_autofree char *name = g_strdup_printf("optimise/shared/%s", names[pattern]);
-        struct bench_case *c = add_case(catalogue, pattern, METRIC_THROUGHPUT, name, abouts[pattern]);
+        struct bench_case *c =
+            add_case(catalogue, pattern, METRIC_THROUGHPUT, name, abouts[pattern]);
         bind_text(c->bindings, "pattern", names[pattern]);
         for (int generic = 0; generic < 2; generic++) {
             struct variant *v = add_twin(c, generic ? "generic" : "explicit", generic);
@@ -78,8 +79,9 @@ static void add_call_variant(struct bench_case *c, const char *name, bool generi
 
 static void declare_calls(struct catalogue *catalogue) {
     for (enum metric metric = METRIC_LATENCY; metric <= METRIC_THROUGHPUT; metric++) {
-        struct bench_case *c = add_case(catalogue, CALL, metric, "call/mixed/sum4",
-                                        "a call that sums four words, of shared and global memory in turn");
+        struct bench_case *c =
+            add_case(catalogue, CALL, metric, "call/mixed/sum4",
+                     "a call that sums four words, of shared and global memory in turn");
         add_call_variant(c, "explicit", false, false);
         add_call_variant(c, "generic", true, false);
         add_call_variant(c, "inline", false, true);

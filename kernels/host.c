@@ -44,8 +44,9 @@ static void declare(struct catalogue *catalogue) {
     }
     // The yardstick for DRAM: its bandwidth counts the bytes read and the bytes written.
     const size_t bytes = 8 * catalogue->gpu.l2_bytes;
-    struct bench_case *c = add(catalogue, (struct host_call){HOST_DEVICE_COPY, HOST_DEVICE, bytes, 1},
-                               "bulk-copy", "a copy of eight times the L2 within");
+    struct bench_case *c =
+        add(catalogue, (struct host_call){HOST_DEVICE_COPY, HOST_DEVICE, bytes, 1}, "bulk-copy",
+            "a copy of eight times the L2 within");
     case_variant(c, "explicit");
     c->bytes_per_op = (unsigned)(2 * bytes);
 }

@@ -103,7 +103,8 @@ void place_access_twins(struct bench_case *c, enum target target, bool store, un
         add_cluster_twin(c, "cluster", store, bits);
     v = place_variant(c, target, "generic", true);
     bind_number(v->bindings, "mapped", target == TARGET_NEIGHBOUR);
-    variant_runs(c, v, store ? "ST" : "LD", bits, count);
+    // Only global memory has 256-bit accesses, so ptxas makes a generic one explicit.
+    variant_runs(c, v, bits == 256 ? (store ? "STG" : "LDG") : (store ? "ST" : "LD"), bits, count);
     if (with_ldg) {
         v = place_variant(c, target, "ldg", false);
         bind_text(v->bindings, "space", ".global.nc");
@@ -112,6 +113,7 @@ void place_access_twins(struct bench_case *c, enum target target, bool store, un
 }
 
 void place_reaches(struct bench_case *c, enum target target, bool store, double units) {
+    const bool lone = c->metric == METRIC_LATENCY;
     switch (target) {
     case TARGET_SHARED:
     case TARGET_OWN_BLOCK:
@@ -133,7 +135,10 @@ void place_reaches(struct bench_case *c, enum target target, bool store, double 
         case_counts(c, store ? COUNT_DRAM_WRITES : COUNT_L2_MISSES, RULE_AT_MOST, units / 10);
         break;
     case TARGET_DRAM: // at least, because DRAM is read in more than one sector at a time
-        case_counts(c, store ? COUNT_DRAM_WRITES : COUNT_DRAM_READS, RULE_AT_LEAST, units * 0.9);
+        case_counts(c, store ? COUNT_DRAM_WRITES : COUNT_DRAM_READS, RULE_AT_LEAST,
+                    units * (lone ? 0.5 : 0.9));
+        if (lone) // DRAM's background traffic blurs so few reads; this count has none
+            case_counts(c, COUNT_L2_MISSES, RULE_NEAR, units);
         break;
     case TARGET_HOST:
         case_counts(c, COUNT_SYSTEM_SECTORS, RULE_AT_LEAST, units * 0.9);

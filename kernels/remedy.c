@@ -40,9 +40,13 @@ static void add_remedies(struct catalogue *catalogue, enum target target, enum m
     add_remedy(c, target, "explicit", load); // one cvta.to, before the loop
     add_remedy(c, target, "generic", "LD");
     add_remedy(c, target, "cvta-each", load);
-    variant_holds(add_remedy(c, target, "test-each", load), untaken, 32, OPS, OPS);
+    struct variant *tested = add_remedy(c, target, "test-each", load);
+    variant_holds(tested, untaken, 32, OPS, OPS);
+    variant_holds(tested, "QSPC", 0, OPS, OPS);
     variant_holds(add_remedy(c, target, "test-per-trip", load), untaken, 32, OPS, OPS);
     place_reaches(c, target, false, target == TARGET_SHARED ? 1 : 4);
+    if (target == TARGET_SHARED) // a space test is counted as wavefronts too
+        variant_counts(tested, COUNT_SHARED_WAVEFRONTS, RULE_AT_LEAST, 1);
 }
 
 static void declare_remedies(struct catalogue *catalogue) {

@@ -30,9 +30,10 @@ static bool streams(const struct stream *s) {
 static struct layout layout_of(const struct stream *s) {
     const unsigned width = s->bits / 8;
     if (target_is_table(s->target))
-        return (struct layout){1024, 16, SLOTS * 16 + WARP * s->stride};
-    const unsigned threads = streams(s) ? MIN(1024, 16 * KIB / width) //
-                                        : MIN(1024, ON_CHIP_PITCH / width);
+        return (struct layout){1024, 32, SLOTS * 32 + WARP * s->stride};
+    unsigned threads = MIN(1024, (streams(s) ? 16 * KIB : ON_CHIP_PITCH) / width);
+    if (streams(s) && s->warps) // fewer warps must still cover the region, or it would fit in L2
+        threads = s->warps * WARP;
     // Local slots have gaps, which keep ptxas from fusing the explicit accesses.
     const unsigned pitch = s->target == TARGET_LOCAL ? 2 * MAX(width, 4) : threads * width;
     return (struct layout){threads, pitch, SLOTS * pitch};
@@ -68,8 +69,8 @@ static size_t round_up(size_t bytes, size_t unit) {
     return (bytes + unit - 1) / unit * unit;
 }
 
-// Loads from L2 go round one region, each block from a start of its own, and miss L1 because the
-// region is larger. Stores and DRAM loads have a region per block.
+// Loads from L2 go round one region of a power of two of tiles, and miss L1 because the region is
+// larger. Stores and DRAM loads have a region per block.
 static void size_buffer(struct bench_case *c, const struct catalogue *catalogue,
                         const struct stream *s) {
     const size_t tile = layout_of(s).tile;
@@ -79,7 +80,7 @@ static void size_buffer(struct bench_case *c, const struct catalogue *catalogue,
     if (s->target == TARGET_DRAM)
         span = round_up(8 * l2_bytes / c->shape.blocks, tile);
     else if (streams(s))
-        span = round_up(l2_bytes / 4, 2 * tile);
+        span = MAX((size_t)1 << (g_bit_storage(l2_bytes / 4) - 1), 2 * tile);
     else if (s->set)
         span = s->set;
     const size_t bytes = per_block ? span : MIN(span, 2 * tile);
@@ -87,9 +88,10 @@ static void size_buffer(struct bench_case *c, const struct catalogue *catalogue,
     c->data.copies = per_block ? c->shape.blocks : span / bytes;
     c->data.written = s->store && target_is_global(s->target);
     c->data.moves = c->data.written && !streams(s);
-    case_argument(c, "span", span);
+    bind_number(c->bindings, "roams", streams(s) || s->set);
+    case_argument(c, "tiles", span / tile);
     case_argument(c, "block_bytes", per_block ? span : 0);
-    case_argument(c, "stagger", per_block ? 0 : 2 * MAX(1, c->data.copies / c->shape.blocks));
+    case_argument(c, "stagger", per_block || span == tile ? 0 : 2);
 }
 
 static void describe(struct bench_case *c, const struct stream *s) {
@@ -117,8 +119,9 @@ static void describe(struct bench_case *c, const struct stream *s) {
 static struct bench_case *add_without_twins(struct catalogue *catalogue, const struct stream *s,
                                             const char *family, const char *operation) {
     const struct layout layout = layout_of(s);
-    struct bench_case *c = case_add(catalogue, METRIC_THROUGHPUT, s, sizeof *s, "%s/%s/%s/throughput",
-                                    family, target_facts(s->target)->name, operation);
+    struct bench_case *c =
+        case_add(catalogue, METRIC_THROUGHPUT, s, sizeof *s, "%s/%s/%s/throughput", family,
+                 target_facts(s->target)->name, operation);
     describe(c, s);
     size_buffer(c, catalogue, s);
     place_width(c, catalogue, s->bits);
@@ -127,7 +130,8 @@ static struct bench_case *add_without_twins(struct catalogue *catalogue, const s
     c->bytes_per_op = target_is_table(s->target) ? 0 : s->bits / 8;
     // Loads take one three-input add for two words, and vector stores as many moves at most. Each
     // group then moves the cursor.
-    c->other_instructions = (s->store && s->bits <= 64 ? 0 : GROUPS * SLOTS * MAX(s->bits, 32) / 64) + GROUPS * 12;
+    c->other_instructions =
+        (s->store && s->bits <= 64 ? 0 : GROUPS * SLOTS * MAX(s->bits, 32) / 64) + GROUPS * 12;
     if (s->beside == BESIDE_LOADS)
         c->other_instructions += GROUPS * SLOTS;
     if (s->beside == BESIDE_ARITHMETIC)
@@ -147,6 +151,10 @@ static void add(struct catalogue *catalogue, struct stream s) {
     const bool with_ldg = target_is_global(s.target) && !s.store && !s.order && !s.set && !s.warps;
     place_access_twins(c, s.target, s.store, s.bits, with_ldg);
     place_reaches(c, s.target, s.store, units_per_op(&s));
+    if (s.target == TARGET_L2 && s.stride) { // parts of one sector from several warps can merge
+        case_counts(c, COUNT_L1_SECTORS, RULE_NEAR, units_per_op(&s));
+        case_counts(c, COUNT_L2_SECTORS, RULE_AT_LEAST, s.bits / 8.0);
+    }
     const unsigned ops = c->shape.ops_per_trip;
     for (struct variant *v = c->variants; v < c->variants + c->variant_count; v++) {
         if (s.beside == BESIDE_LOADS)

@@ -88,9 +88,9 @@ static void describe(struct bench_case *c, const struct table *t) {
 
 static void add(struct catalogue *catalogue, struct table t) {
     const char *index = t.immediate ? "immediate" : "indexed";
-    struct bench_case *c =
-        case_add(catalogue, t.metric, &t, sizeof t, "%s/%s/%s/%s", t.holder ? "deref" : "table",
-                 target_facts(t.data)->name, t.holder ? t.holder->name : index, metric_name(t.metric));
+    struct bench_case *c = case_add(catalogue, t.metric, &t, sizeof t, "%s/%s/%s/%s",
+                                    t.holder ? "deref" : "table", target_facts(t.data)->name,
+                                    t.holder ? t.holder->name : index, metric_name(t.metric));
     describe(c, &t);
     c->table_bytes = (size_t)entries_of(&t) * ENTRY_BYTES;
     place_case(c, catalogue, t.data, t.immediate ? 2 * c->table_bytes : c->table_bytes / 2);
@@ -122,7 +122,8 @@ static void declare(struct catalogue *catalogue) {
     for (enum metric metric = METRIC_LATENCY; metric <= METRIC_THROUGHPUT; metric++) {
         add(catalogue, (struct table){metric, TARGET_L1, .immediate = true});
         for (unsigned distinct = 1; distinct <= WARP; distinct *= 2)
-            add(catalogue, (struct table){metric, TARGET_L1, .distinct = distinct > 1 ? distinct : 0});
+            add(catalogue,
+                (struct table){metric, TARGET_L1, .distinct = distinct > 1 ? distinct : 0});
         add(catalogue, (struct table){metric, TARGET_L1, constant, .immediate = true});
         for (const struct holder *h = holders; h < holders + G_N_ELEMENTS(holders); h++)
             add(catalogue, (struct table){metric, TARGET_L1, .holder = h});
@@ -150,7 +151,8 @@ static void fill(const struct bench_case *c, struct inputs *inputs) {
             (thread / WARP * (entries / 8) + thread % MAX(t->distinct, 1)) * ENTRY_BYTES;
 }
 
-static uint32_t thread_result(const struct bench_case *c, const struct trial *trial, uint32_t offset) {
+static uint32_t thread_result(const struct bench_case *c, const struct trial *trial,
+                              uint32_t offset) {
     const struct table *t = c->axes;
     const struct inputs *in = &trial->inputs;
     uint32_t result = 0;

@@ -32,7 +32,7 @@ static GPtrArray *models_named(const json_t *runs, const char *words) {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     size_t i = 0;
     const json_t *run = NULL;
-    json_array_foreach(runs, i, run) {
+    json_array_foreach (runs, i, run) {
         char *gpu = (char *)get_text(run, "gpu");
         if (!g_hash_table_add(seen, gpu))
             continue;
@@ -48,7 +48,8 @@ static GPtrArray *models_named(const json_t *runs, const char *words) {
     return models;
 }
 
-static const json_t *pick_by_model(const json_t *runs, const char *name, GPtrArray *models, GError **error) {
+static const json_t *pick_by_model(const json_t *runs, const char *name, GPtrArray *models,
+                                   GError **error) {
     if (models->len > 1) {
         g_ptr_array_add(models, NULL);
         g_autofree char *list = g_strjoinv("; ", (char **)models->pdata);
@@ -58,21 +59,24 @@ static const json_t *pick_by_model(const json_t *runs, const char *name, GPtrArr
     const json_t *best = NULL;
     size_t i = 0;
     const json_t *run = NULL;
-    json_array_foreach(runs, i, run)
+    json_array_foreach (runs, i, run)
         if (text_is(run, "gpu", models->pdata[0]) && get_flag(run, "complete") &&
             json_is_null(json_object_get(run, "filter")) && (!best || is_preferred(run, best)))
             best = run;
     if (!best)
-        error_set(error, STATUS_USAGE, "the %s has only filtered or incomplete runs; name one by its id "
-                  "from `addrbench runs`", (char *)models->pdata[0]);
+        error_set(error, STATUS_USAGE,
+                  "the %s has only filtered or incomplete runs; name one by its id "
+                  "from `addrbench runs`",
+                  (char *)models->pdata[0]);
     return best;
 }
 
-static const json_t *pick_by_id(const json_t *runs, const char *name, const char *prefix, GError **error) {
+static const json_t *pick_by_id(const json_t *runs, const char *name, const char *prefix,
+                                GError **error) {
     const json_t *found = NULL;
     size_t i = 0;
     const json_t *run = NULL;
-    json_array_foreach(runs, i, run) {
+    json_array_foreach (runs, i, run) {
         if (!*prefix || !g_str_has_prefix(get_text(run, "id"), prefix))
             continue;
         if (found) {
@@ -83,7 +87,8 @@ static const json_t *pick_by_id(const json_t *runs, const char *name, const char
         found = run;
     }
     if (!found)
-        error_set(error, STATUS_USAGE, "no run id or GPU name fits '%s'; `addrbench runs` lists them", name);
+        error_set(error, STATUS_USAGE,
+                  "no run id or GPU name fits '%s'; `addrbench runs` lists them", name);
     return found;
 }
 
@@ -91,7 +96,8 @@ static const json_t *pick_latest(const json_t *runs, GError **error) {
     for (size_t i = json_array_size(runs); i-- > 0;)
         if (text_is(json_array_get(runs, i), "origin", "measured"))
             return json_array_get(runs, i);
-    error_set(error, STATUS_USAGE, "no run has been measured into this database; name a run or a GPU "
+    error_set(error, STATUS_USAGE,
+              "no run has been measured into this database; name a run or a GPU "
               "from `addrbench runs`");
     return NULL;
 }
@@ -102,5 +108,6 @@ const json_t *run_pick(const json_t *runs, const char *name, GError **error) {
     if (strcmp(bare, "latest") == 0)
         return pick_latest(runs, error);
     g_autoptr(GPtrArray) models = models_named(runs, words);
-    return *bare && models->len ? pick_by_model(runs, name, models, error) : pick_by_id(runs, name, bare, error);
+    return *bare && models->len ? pick_by_model(runs, name, models, error)
+                                : pick_by_id(runs, name, bare, error);
 }

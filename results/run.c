@@ -5,8 +5,9 @@
 static const char *const proofs[] = {"pass", "fail", "n/a", NULL};
 static const char *const metrics[] = {"latency", "throughput", "probe", "host", NULL};
 static const char *const units[] = {"cycles", "cycles/warp", "ns", "", NULL};
-static const char *const verdicts[] = {"baseline", "same", "slower", "faster", "unresolved",
-                                       "invalid", "no-instruction", "rejected", "skipped", NULL};
+static const char *const verdicts[] = {"baseline",   "same",    "slower",         "faster",
+                                       "unresolved", "invalid", "no-instruction", "rejected",
+                                       "skipped",    NULL};
 
 const struct field run_fields[] = {
     {"id", .type = FIELD_TEXT},
@@ -90,7 +91,8 @@ static double *to_doubles(const json_t *array) {
 }
 
 static struct interval set_interval(json_t *variant, const char *name, struct interval exact) {
-    const struct interval rounded = {significant(exact.middle), significant(exact.low), significant(exact.high)};
+    const struct interval rounded = {significant(exact.middle), significant(exact.low),
+                                     significant(exact.high)};
     g_autofree char *low = g_strconcat(name, "_low", NULL);
     g_autofree char *high = g_strconcat(name, "_high", NULL);
     set_number(variant, name, rounded.middle);
@@ -100,7 +102,8 @@ static struct interval set_interval(json_t *variant, const char *name, struct in
 }
 
 // Sets the figures, and returns the verdict.
-static const char *summarise_samples(const json_t *record, json_t *variant, const json_t *baseline) {
+static const char *summarise_samples(const json_t *record, json_t *variant,
+                                     const json_t *baseline) {
     const char *key = text_is(record, "unit", "ns") ? "ns" : "cycles";
     const size_t count = json_array_size(json_object_get(variant, key));
     const char *verdict = variant == baseline ? "baseline" : "unresolved";
@@ -116,7 +119,8 @@ static const char *summarise_samples(const json_t *record, json_t *variant, cons
         set_interval(variant, "ratio", (struct interval){1, 1, 1});
         return verdict;
     }
-    if (isnan(get_number(baseline, "cost")) || json_array_size(json_object_get(baseline, key)) != count)
+    if (isnan(get_number(baseline, "cost")) ||
+        json_array_size(json_object_get(baseline, key)) != count)
         return verdict;
     g_autofree double *base = to_doubles(json_object_get(baseline, key));
     set_interval(variant, "difference", difference_interval(costs, base, count));
@@ -128,7 +132,7 @@ void case_summarise(json_t *record) {
     const json_t *variants = json_object_get(record, "variants");
     size_t i = 0;
     json_t *variant = NULL;
-    json_array_foreach(variants, i, variant) {
+    json_array_foreach (variants, i, variant) {
         for (const struct field *field = variant_fields; field->name; field++)
             if (field->derived && field->type == FIELD_REAL)
                 set_number(variant, field->name, NAN);
@@ -136,7 +140,8 @@ void case_summarise(json_t *record) {
             text_is(variant, "counters", "fail"))
             set_text(variant, "verdict", "invalid");
         else if (!g_strv_contains(given, get_text(variant, "verdict")))
-            set_text(variant, "verdict", summarise_samples(record, variant, json_array_get(variants, 0)));
+            set_text(variant, "verdict",
+                     summarise_samples(record, variant, json_array_get(variants, 0)));
     }
 }
 
@@ -147,12 +152,25 @@ bool control_holds(const json_t *record) {
                                get_number(twin, "ratio_high") <= expected * (1 + SAME_WITHIN));
 }
 
+const char *run_failed_control(const json_t *run) {
+    size_t i = 0;
+    const json_t *record = NULL;
+    json_array_foreach (json_object_get(run, "cases"), i, record)
+        if (!control_holds(record))
+            return get_text(record, "case");
+    return NULL;
+}
+
+bool variant_is_disturbed(const json_t *variant) {
+    return strstr(get_text(variant, "note"), "disturbed: ") != NULL;
+}
+
 double run_clock_mhz(const json_t *cases) {
     g_autofree double *clocks = g_new(double, json_array_size(cases));
     size_t count = 0;
     size_t i = 0;
     const json_t *record = NULL;
-    json_array_foreach(cases, i, record) {
+    json_array_foreach (cases, i, record) {
         const json_t *baseline = json_array_get(json_object_get(record, "variants"), 0);
         const double mhz = 1000 * get_number(baseline, "cost") / get_number(baseline, "cost_ns");
         if (isfinite(mhz) && !text_is(record, "unit", "ns"))
@@ -163,8 +181,9 @@ double run_clock_mhz(const json_t *cases) {
 
 char *run_describe(const json_t *run) {
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "run %s: %s (%s), ptxas %s, %.10s", get_text(run, "id"), get_text(run, "gpu"),
-                    get_text(run, "arch"), get_text(run, "ptxas"), get_text(run, "date"));
+    g_string_printf(text, "run %s: %s (%s), ptxas %s, %.10s", get_text(run, "id"),
+                    get_text(run, "gpu"), get_text(run, "arch"), get_text(run, "ptxas"),
+                    get_text(run, "date"));
     if (text_is(run, "origin", "published"))
         g_string_append(text, ", published");
     if (*get_text(run, "superseded_by"))

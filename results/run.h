@@ -30,6 +30,12 @@ void case_summarise(json_t *record);
 // Whether a control's twin shows the expected ratio, within SAME_WITHIN. True for other cases.
 bool control_holds(const json_t *record);
 
+// The name of the first control of a run that does not hold, or NULL.
+const char *run_failed_control(const json_t *run);
+
+// Whether a variant's note says that throttling or another process outlasted the retakes.
+bool variant_is_disturbed(const json_t *variant);
+
 // The SM clock that a run's cycles and event times imply, or NaN.
 double run_clock_mhz(const json_t *cases);
 

@@ -27,9 +27,11 @@ static bool has_type(const json_t *value, enum field_type type) {
 
 // `extra` names the members that the object has beside its fields. An unknown one is refused,
 // because importing would lose it.
-static bool check_fields(json_t *object, const struct field *fields, const char *const *extra, GError **error) {
-    static const char *const types[] = {"a text of at most 4096 bytes", "a whole number", "a number",
-                                        "true or false", "an array of at most 100000 items", "an object"};
+static bool check_fields(json_t *object, const struct field *fields, const char *const *extra,
+                         GError **error) {
+    static const char *const types[] = {
+        "a text of at most 4096 bytes",     "a whole number", "a number", "true or false",
+        "an array of at most 100000 items", "an object"};
     if (!json_is_object(object))
         return FAIL(error, STATUS_USAGE, "not an object");
     for (const struct field *field = fields; field->name; field++) {
@@ -41,9 +43,11 @@ static bool check_fields(json_t *object, const struct field *fields, const char 
         if (!has_type(value, field->type))
             return FAIL(error, STATUS_USAGE, "\"%s\" must be %s", field->name, types[field->type]);
         if (field->choices && !g_strv_contains(field->choices, json_string_value(value)))
-            return FAIL(error, STATUS_USAGE, "\"%s\" cannot be \"%s\"", field->name, json_string_value(value));
+            return FAIL(error, STATUS_USAGE, "\"%s\" cannot be \"%s\"", field->name,
+                        json_string_value(value));
         if (field->type == FIELD_INTEGER)
-            json_object_set_new(object, field->name, json_integer((json_int_t)json_number_value(value)));
+            json_object_set_new(object, field->name,
+                                json_integer((json_int_t)json_number_value(value)));
     }
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
         const char *key = json_object_iter_key(at);
@@ -79,7 +83,8 @@ static bool check_texts(const json_t *variant, const json_t *texts, json_t *used
             continue;
         g_autofree char *actual = text_hash(get_text(texts, hash));
         if (strcmp(actual, hash) != 0)
-            return FAIL(error, STATUS_USAGE, "the text for %s %s is missing or altered", keys[i], hash);
+            return FAIL(error, STATUS_USAGE, "the text for %s %s is missing or altered", keys[i],
+                        hash);
         set_text(used, hash, get_text(texts, hash));
     }
     return true;
@@ -90,14 +95,16 @@ static bool check_summaries(const json_t *record, GError **error) {
     case_summarise(fresh);
     size_t i = 0;
     const json_t *stated = NULL;
-    json_array_foreach(json_object_get(record, "variants"), i, stated) {
+    json_array_foreach (json_object_get(record, "variants"), i, stated) {
         const json_t *derived = json_array_get(json_object_get(fresh, "variants"), i);
         for (const struct field *field = variant_fields; field->name; field++) {
             const double expected = get_number(derived, field->name);
             if (field->derived &&
-                !json_equal(json_object_get(stated, field->name), json_object_get(derived, field->name)) &&
+                !json_equal(json_object_get(stated, field->name),
+                            json_object_get(derived, field->name)) &&
                 !(fabs(get_number(stated, field->name) - expected) <= 1e-5 * fabs(expected)))
-                return FAIL(error, STATUS_USAGE, "variant %s: \"%s\" does not follow from its samples and proofs",
+                return FAIL(error, STATUS_USAGE,
+                            "variant %s: \"%s\" does not follow from its samples and proofs",
                             get_text(stated, "variant"), field->name);
         }
     }
@@ -109,14 +116,16 @@ static bool check_case(json_t *record, const json_t *texts, json_t *used, GError
         return false;
     const json_t *variants = json_object_get(record, "variants");
     if (json_array_size(variants) < 1 || json_array_size(variants) > MAX_VARIANTS_PER_CASE)
-        return FAIL(error, STATUS_USAGE, "\"variants\" must be an array of 1 to %d", MAX_VARIANTS_PER_CASE);
+        return FAIL(error, STATUS_USAGE, "\"variants\" must be an array of 1 to %d",
+                    MAX_VARIANTS_PER_CASE);
     size_t i = 0;
     json_t *variant = NULL;
-    json_array_foreach(variants, i, variant) {
+    json_array_foreach (variants, i, variant) {
         const bool ok = check_fields(variant, variant_fields, (const char *[]){NULL}, error) &&
                         (find_by(variants, "variant", get_text(variant, "variant")) == variant ||
                          FAIL(error, STATUS_USAGE, "it appears twice")) &&
-                        check_samples(record, variant, error) && check_texts(variant, texts, used, error);
+                        check_samples(record, variant, error) &&
+                        check_texts(variant, texts, used, error);
         if (!ok) {
             g_prefix_error(error, "variant %.80s: ", get_text(variant, "variant"));
             return false;
@@ -130,13 +139,17 @@ static bool check_header(json_t *run, GError **error) {
     if (!text_is(run, "format", FORMAT) || isnan(version))
         return FAIL(error, STATUS_USAGE, "not an addrbench run file");
     if (version != RUN_FORMAT_VERSION)
-        return FAIL(error, STATUS_USAGE, "it has format version %g, and this addrbench reads version %d%s", version,
-                    RUN_FORMAT_VERSION, version > RUN_FORMAT_VERSION ? "; use a newer addrbench" : "");
-    if (!check_fields(run, run_fields, (const char *[]){"format", "format_version", "cases", "texts", NULL}, error))
+        return FAIL(error, STATUS_USAGE,
+                    "it has format version %g, and this addrbench reads version %d%s", version,
+                    RUN_FORMAT_VERSION,
+                    version > RUN_FORMAT_VERSION ? "; use a newer addrbench" : "");
+    if (!check_fields(run, run_fields,
+                      (const char *[]){"format", "format_version", "cases", "texts", NULL}, error))
         return false;
     if (!g_regex_match_simple("\\A[0-9a-f]{12}\\z", get_text(run, "id"), 0, 0))
         return FAIL(error, STATUS_USAGE, "\"id\" must be 12 lower-case hexadecimal digits");
-    if (!g_regex_match_simple("\\A\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\dZ\\z", get_text(run, "date"), G_REGEX_RAW, 0))
+    if (!g_regex_match_simple("\\A\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\dZ\\z",
+                              get_text(run, "date"), G_REGEX_RAW, 0))
         return FAIL(error, STATUS_USAGE, "\"date\" must look like 2026-01-31T12:00:00Z");
     const json_t *cases = json_object_get(run, "cases");
     if (!json_is_array(cases) || json_array_size(cases) > MAX_CASES)
@@ -152,7 +165,7 @@ static bool check_run(json_t *run, GError **error) {
     json_auto_t *names = json_object();
     size_t i = 0;
     json_t *record = NULL;
-    json_array_foreach(json_object_get(run, "cases"), i, record) {
+    json_array_foreach (json_object_get(run, "cases"), i, record) {
         const char *name = get_text(record, "case");
         if (!check_case(record, texts, used, error) ||
             (json_object_get(names, name) && !FAIL(error, STATUS_USAGE, "it appears twice"))) {
@@ -162,7 +175,8 @@ static bool check_run(json_t *run, GError **error) {
         json_object_set(names, name, json_true());
     }
     if (!json_is_object(texts) || json_object_size(texts) != json_object_size(used))
-        return FAIL(error, STATUS_USAGE, "\"texts\" must hold exactly the texts that variants name");
+        return FAIL(error, STATUS_USAGE,
+                    "\"texts\" must hold exactly the texts that variants name");
     return true;
 }
 
@@ -191,7 +205,8 @@ static json_t *parse(const char *path, GError **error) {
     json_error_t problem = {.line = 0};
     json_t *run = NULL;
     if (status.st_size <= MAX_RUN_FILE_BYTES)
-        run = json_load_callback(read_chunk, &source, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &problem);
+        run = json_load_callback(read_chunk, &source,
+                                 JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &problem);
     if (ferror(source.file))
         error_set(error, STATUS_USAGE, "%s", g_strerror(errno));
     else if (MAX((size_t)status.st_size, source.bytes) > MAX_RUN_FILE_BYTES)
@@ -199,7 +214,8 @@ static json_t *parse(const char *path, GError **error) {
     else if (!run && json_error_code(&problem) == json_error_premature_end_of_input)
         error_set(error, STATUS_USAGE, "the file is cut short: it ends at line %d", problem.line);
     else if (!run)
-        error_set(error, STATUS_USAGE, "not JSON in UTF-8: line %d: %s", problem.line, problem.text);
+        error_set(error, STATUS_USAGE, "not JSON in UTF-8: line %d: %s", problem.line,
+                  problem.text);
     (void)fclose(source.file);
     return run;
 }
@@ -214,15 +230,16 @@ json_t *run_file_read(const char *path, GError **error) {
 }
 
 static void append_json(GString *text, const json_t *value) {
-    g_autofree char *dump =
-        json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    g_autofree char *dump = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY |
+                                                  JSON_REAL_PRECISION(15));
     g_string_append(text, dump);
 }
 
 // A line for each field, case and text, so that the file can be searched and diffed.
 char *run_file_text(const json_t *run) {
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "{\n\"format\":\"%s\",\n\"format_version\":%d,\n", FORMAT, RUN_FORMAT_VERSION);
+    g_string_printf(text, "{\n\"format\":\"%s\",\n\"format_version\":%d,\n", FORMAT,
+                    RUN_FORMAT_VERSION);
     for (const struct field *field = run_fields; field->name; field++) {
         g_string_append_printf(text, "\"%s\":", field->name);
         append_json(text, json_object_get(run, field->name));
@@ -231,12 +248,13 @@ char *run_file_text(const json_t *run) {
     g_string_append(text, "\"cases\":[");
     size_t i = 0;
     const json_t *value = NULL;
-    json_array_foreach(json_object_get(run, "cases"), i, value) {
+    json_array_foreach (json_object_get(run, "cases"), i, value) {
         g_string_append(text, i ? ",\n" : "\n");
         append_json(text, value);
     }
     g_string_append(text, "\n],\n\"texts\":");
-    g_autofree char *texts = json_dumps(json_object_get(run, "texts"), JSON_INDENT(1) | JSON_SORT_KEYS);
+    g_autofree char *texts =
+        json_dumps(json_object_get(run, "texts"), JSON_INDENT(1) | JSON_SORT_KEYS);
     g_string_append_printf(text, "%s\n}\n", texts);
     return g_string_free(text, false);
 }

@@ -26,7 +26,8 @@ char *markdown_escape(const char *text) {
     GString *out = g_string_new(NULL);
     for (const char *at = plain; *at; at++) {
         // An underscore inside a word, as in sm_90, is no emphasis.
-        const bool inner = *at == '_' && at > plain && g_ascii_isalnum(at[-1]) && g_ascii_isalnum(at[1]);
+        const bool inner =
+            *at == '_' && at > plain && g_ascii_isalnum(at[-1]) && g_ascii_isalnum(at[1]);
         if (strchr("\\`*_[]<>|&~$#", *at) && !inner)
             g_string_append_c(out, '\\');
         g_string_append_c(out, *at);
@@ -49,12 +50,18 @@ static char *csv_escape(const char *text) {
 static char *cell_text(enum format format, const json_t *value) {
     if (json_is_string(value)) {
         const char *text = json_string_value(value);
-        return format == FORMAT_CSV ? csv_escape(text) : format == FORMAT_TABLE ? plain_escape(text) : markdown_escape(text);
+        return format == FORMAT_CSV     ? csv_escape(text)
+               : format == FORMAT_TABLE ? plain_escape(text)
+                                        : markdown_escape(text);
     }
     if (json_is_real(value)) {
         const double number = json_real_value(value);
-        const int decimals = fabs(number) >= 1000 ? 0 : fabs(number) >= 100 ? 1 : fabs(number) >= 10 ? 2 : 3;
-        return format == FORMAT_CSV ? g_strdup_printf("%.15g", number) : g_strdup_printf("%.*f", decimals, number);
+        const int decimals = fabs(number) >= 1000  ? 0
+                             : fabs(number) >= 100 ? 1
+                             : fabs(number) >= 10  ? 2
+                                                   : 3;
+        return format == FORMAT_CSV ? g_strdup_printf("%.15g", number)
+                                    : g_strdup_printf("%.*f", decimals, number);
     }
     if (json_is_integer(value))
         return g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
@@ -80,12 +87,16 @@ struct layout {
     bool numeric;
 };
 
-static void append_row(GString *out, enum format format, char *const *cells, const struct layout *layout, size_t count) {
-    static const char *const joints[] = {[FORMAT_TABLE] = "  ", [FORMAT_CSV] = ",", [FORMAT_MARKDOWN] = " | "};
+static void append_row(GString *out, enum format format, char *const *cells,
+                       const struct layout *layout, size_t count) {
+    static const char *const joints[] = {
+        [FORMAT_TABLE] = "  ", [FORMAT_CSV] = ",", [FORMAT_MARKDOWN] = " | "};
     g_string_append(out, format == FORMAT_MARKDOWN ? "| " : "");
     for (size_t c = 0; c < count; c++) {
-        const int pad = format == FORMAT_TABLE ? layout[c].width - (int)g_utf8_strlen(cells[c], -1) : 0;
-        g_string_append_printf(out, "%s%*s%s%*s", c ? joints[format] : "", layout[c].numeric ? pad : 0, "", cells[c],
+        const int pad =
+            format == FORMAT_TABLE ? layout[c].width - (int)g_utf8_strlen(cells[c], -1) : 0;
+        g_string_append_printf(out, "%s%*s%s%*s", c ? joints[format] : "",
+                               layout[c].numeric ? pad : 0, "", cells[c],
                                layout[c].numeric ? 0 : pad, "");
     }
     while (format == FORMAT_TABLE && out->len && out->str[out->len - 1] == ' ')
@@ -101,7 +112,8 @@ char *table_text(enum format format, const char *const *columns, const json_t *r
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
     for (size_t r = 0; r <= json_array_size(rows); r++)
         for (size_t c = 0; c < count; c++) {
-            const json_t *value = r ? json_object_get(json_array_get(rows, r - 1), columns[c]) : NULL;
+            const json_t *value =
+                r ? json_object_get(json_array_get(rows, r - 1), columns[c]) : NULL;
             char *text = r ? cell_text(format, value) : g_strdup(columns[c]);
             layout[c].width = MAX(layout[c].width, (int)g_utf8_strlen(text, -1));
             layout[c].numeric |= json_is_number(value);
@@ -111,7 +123,8 @@ char *table_text(enum format format, const char *const *columns, const json_t *r
     for (size_t at = 0; at < cells->len; at += count) {
         append_row(out, format, (char **)&cells->pdata[at], layout, count);
         for (size_t c = 0; at == 0 && format == FORMAT_MARKDOWN && c < count; c++)
-            g_string_append_printf(out, "|---%s%s", layout[c].numeric ? ":" : "", c + 1 == count ? "|\n" : "");
+            g_string_append_printf(out, "|---%s%s", layout[c].numeric ? ":" : "",
+                                   c + 1 == count ? "|\n" : "");
     }
     return g_string_free(out, false);
 }

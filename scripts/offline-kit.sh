@@ -7,7 +7,7 @@ cache=$1/CMakeCache.txt
 export PATH=$PATH:$PWD/.deps/conda/bin
 kit=$(mktemp -d)
 trap 'rm -rf "$kit"' EXIT
-mkdir -p "$kit"/{bin,include,lib/glib-2.0,gnuplot/fonts}
+mkdir -p "$kit"/{bin,nvml/include,gnuplot/fonts}
 
 found() { sed -n "s/^$1:[A-Z]*=//p" "$cache"; }
 
@@ -18,16 +18,27 @@ copy_needed() {
         xargs -r -d '\n' cp -L -t "$2"
 }
 
-for name in glib jansson sqlite benchmark cmocka; do
+# Each library gets a prefix of its own. Sharing one would let the kit's header of a library shadow
+# the box's, where the box has that library in another version.
+pack() {
+    local name=$1 library soname
+    shift
     library=$(found "${name}_LIBRARY")
     soname=$(objdump -p "$library" | awk '$1 == "SONAME" { print $2 }')
-    cp -L "$library" "$kit/lib/$soname"
-    ln -s "$soname" "$kit/lib/$(basename "$library")"
-    copy_needed "$library" "$kit/lib"
-done
-cp -RL "$(found glib_INCLUDE)" "$(found benchmark_INCLUDE)/benchmark" "$(found sqlite_INCLUDE)/sqlite3.h" \
-    "$(found jansson_INCLUDE)"/jansson*.h "$(found cmocka_INCLUDE)"/cmocka*.h "$(found NVML_INCLUDE)/nvml.h" "$kit/include"
-cp -RL "$(dirname "$(found glib_LIBRARY)")/glib-2.0/include" "$kit/lib/glib-2.0"
+    mkdir -p "$kit/$name"/{include,lib}
+    cp -RL "$@" "$kit/$name/include"
+    cp -L "$library" "$kit/$name/lib/$soname"
+    ln -s "$soname" "$kit/$name/lib/$(basename "$library")"
+    copy_needed "$library" "$kit/$name/lib"
+}
+
+pack glib "$(found glib_INCLUDE)"
+pack jansson "$(found jansson_INCLUDE)"/jansson*.h
+pack sqlite "$(found sqlite_INCLUDE)/sqlite3.h"
+pack benchmark "$(found benchmark_INCLUDE)/benchmark"
+pack cmocka "$(found cmocka_INCLUDE)"/cmocka*.h
+cp -RL "$(dirname "$(found glib_LIBRARY)")/glib-2.0" "$kit/glib/lib"
+cp -L "$(found NVML_INCLUDE)/nvml.h" "$kit/nvml/include"
 
 for tool in nvdisasm cuobjdump; do
     cp -L "$(command -v "$tool")" "$kit/bin"

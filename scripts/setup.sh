@@ -33,7 +33,7 @@ have() {
     [[ $1 == *.h ]] || { command -v "$1" >/dev/null; return; }
     local prefix
     for prefix in /usr /usr/local "${CUDA_HOME:-/usr/local/cuda}" "$(dirname "$(command -v nvcc)")/.." \
-        "$deps"/{kit,conda} "$deps"/conda/targets/*; do
+        "$deps"/kit/* "$deps"/conda "$deps"/conda/targets/*; do
         [ ! -f "$prefix/include/$1" ] || return 0
     done
     return 1

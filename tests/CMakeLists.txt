@@ -1,1 +1,31 @@
 find_dependency_by_header(cmocka cmocka.h cmocka)
+
+# The tests' programs have a share folder of their own, without the published runs.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
+file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/share/addrbench")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/plots" "${CMAKE_CURRENT_BINARY_DIR}/share/addrbench/plots" SYMBOLIC)
+
+add_executable(addrbench-scripted scripted/device.c)
+target_link_libraries(addrbench-scripted PRIVATE bench)
+
+add_part(support support harness deps::cmocka)
+target_compile_definitions(support PUBLIC
+  ADDRBENCH_PROGRAM="$<TARGET_FILE:addrbench>" SCRIPTED_PROGRAM="$<TARGET_FILE:addrbench-scripted>"
+  SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}" BUILD_DIRECTORY="${PROJECT_BINARY_DIR}"
+  TEST_CACHE="${CMAKE_CURRENT_BINARY_DIR}/cache")
+
+# Each file is a test program. One named gpu_* needs a GPU, and exits with 77 where there is none;
+# one named slow_* is left out of the run under sanitizers.
+file(GLOB sources CONFIGURE_DEPENDS test_*.c gpu_*.c slow_*.c)
+foreach(source IN LISTS sources)
+  get_filename_component(name "${source}" NAME_WE)
+  string(REGEX MATCH "^[a-z]+" label "${name}")
+  add_executable(${name} "${source}")
+  target_link_libraries(${name} PRIVATE support)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 1500)
+  if(label STREQUAL gpu)
+    target_link_libraries(${name} PRIVATE cuda_device)
+    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
+  endif()
+endforeach()

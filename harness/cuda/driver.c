@@ -52,7 +52,8 @@ static bool describe(int ordinal, CUdevice *device, struct gpu_identity *identit
     char bus[32];
     if (!CU(cuDeviceGet, device, ordinal) ||
         !CU(cuDeviceGetName, identity->name, sizeof identity->name, *device) ||
-        !CU(cuDeviceGetUuid_v2, &uuid, *device) || !CU(cuDeviceGetPCIBusId, bus, sizeof bus, *device) ||
+        !CU(cuDeviceGetUuid_v2, &uuid, *device) ||
+        !CU(cuDeviceGetPCIBusId, bus, sizeof bus, *device) ||
         !CU(cuDriverGetVersion, &identity->driver_release))
         return false;
     int values[G_N_ELEMENTS(attributes)];
@@ -106,10 +107,10 @@ struct gpu *gpu_open(int ordinal, GError **error) {
     gpu.modules = g_hash_table_new(NULL, NULL);
     gpu.bystanders = g_array_new(false, true, sizeof(struct allocation));
     g_array_set_clear_func(gpu.bystanders, (GDestroyNotify)allocation_clear);
-    const bool ok =
-        allocation_new(&gpu.lanes, 1024 * sizeof(struct lane), false, error) &&
-        allocation_new(&gpu.table, CONSTANT_BYTES, false, error) &&
-        allocation_new(&gpu.results, blocks * 1024 * sizeof(uint32_t), false, error) &&
-        allocation_new(&gpu.clocks, MAX_LAUNCHES * blocks * sizeof(struct block_clock), false, error);
+    const bool ok = allocation_new(&gpu.lanes, 1024 * sizeof(struct lane), false, error) &&
+                    allocation_new(&gpu.table, CONSTANT_BYTES, false, error) &&
+                    allocation_new(&gpu.results, blocks * 1024 * sizeof(uint32_t), false, error) &&
+                    allocation_new(&gpu.clocks, MAX_LAUNCHES * blocks * sizeof(struct block_clock),
+                                   false, error);
     return ok ? &gpu : NULL;
 }

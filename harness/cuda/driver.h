@@ -18,9 +18,7 @@
     X(cuEventElapsedTime)
 // clang-format on
 
-extern struct driver {
-    DRIVER_FUNCTIONS(LIBRARY_MEMBER)
-} driver;
+extern struct driver { DRIVER_FUNCTIONS(LIBRARY_MEMBER) } driver;
 
 // Calls the driver. False, with `error` set, if that fails.
 #define CU(function, ...) driver_check(driver.function(__VA_ARGS__), #function, error)

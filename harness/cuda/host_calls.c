@@ -12,7 +12,8 @@ bool host_calls_stage(struct gpu *gpu, GError **error) {
     const unsigned had = gpu->bystanders->len;
     g_array_set_size(gpu->bystanders, call->allocations - 1);
     for (unsigned i = had; i < gpu->bystanders->len; i++)
-        if (!allocation_new(&g_array_index(gpu->bystanders, struct allocation, i), BYSTANDER_BYTES, false, error)) {
+        if (!allocation_new(&g_array_index(gpu->bystanders, struct allocation, i), BYSTANDER_BYTES,
+                            false, error)) {
             g_array_set_size(gpu->bystanders, 0);
             return false;
         }
@@ -27,8 +28,10 @@ bool host_calls_stage(struct gpu *gpu, GError **error) {
 // The driver does not know pageable memory, and says so with an error.
 static bool query(struct gpu *gpu, unsigned *kind, GError **error) {
     *kind = 0;
-    const CUresult result = driver.cuPointerGetAttribute(kind, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, gpu->data);
-    return result == CUDA_ERROR_INVALID_VALUE || driver_check(result, "cuPointerGetAttribute", error);
+    const CUresult result =
+        driver.cuPointerGetAttribute(kind, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, gpu->data);
+    return result == CUDA_ERROR_INVALID_VALUE ||
+           driver_check(result, "cuPointerGetAttribute", error);
 }
 
 static bool call_once(struct gpu *gpu, bool generic, GError **error) {
@@ -38,11 +41,14 @@ static bool call_once(struct gpu *gpu, bool generic, GError **error) {
     unsigned kind = 0;
     switch (call->operation) {
     case HOST_UPLOAD:
-        return generic ? CU(cuMemcpy, other, gpu->data, call->bytes) : CU(cuMemcpyHtoD, other, host, call->bytes);
+        return generic ? CU(cuMemcpy, other, gpu->data, call->bytes)
+                       : CU(cuMemcpyHtoD, other, host, call->bytes);
     case HOST_DOWNLOAD:
-        return generic ? CU(cuMemcpy, gpu->data, other, call->bytes) : CU(cuMemcpyDtoH, host, other, call->bytes);
+        return generic ? CU(cuMemcpy, gpu->data, other, call->bytes)
+                       : CU(cuMemcpyDtoH, host, other, call->bytes);
     case HOST_DEVICE_COPY:
-        return generic ? CU(cuMemcpy, other, gpu->data, call->bytes) : CU(cuMemcpyDtoD, other, gpu->data, call->bytes);
+        return generic ? CU(cuMemcpy, other, gpu->data, call->bytes)
+                       : CU(cuMemcpyDtoD, other, gpu->data, call->bytes);
     default:
         return query(gpu, &kind, error);
     }
@@ -73,7 +79,8 @@ bool host_calls_time(struct gpu *gpu, struct launch *launch, GError **error) {
 bool gpu_check_host_call(struct gpu *gpu, unsigned variant, bool *correct, GError **error) {
     const struct host_call *call = &gpu->planned->c->host;
     if (call->operation == HOST_QUERY) {
-        static const unsigned kinds[] = {[HOST_PINNED] = CU_MEMORYTYPE_HOST, [HOST_DEVICE] = CU_MEMORYTYPE_DEVICE};
+        static const unsigned kinds[] = {
+            [HOST_PINNED] = CU_MEMORYTYPE_HOST, [HOST_DEVICE] = CU_MEMORYTYPE_DEVICE};
         unsigned kind = 0;
         const bool ok = query(gpu, &kind, error);
         *correct = kind == kinds[call->memory];

@@ -5,7 +5,8 @@
 
 static const uint64_t WINDOW = 1ULL << 32;
 
-static bool module_of(struct gpu *gpu, const struct kernel *kernel, CUmodule *module, GError **error) {
+static bool module_of(struct gpu *gpu, const struct kernel *kernel, CUmodule *module,
+                      GError **error) {
     *module = g_hash_table_lookup(gpu->modules, kernel->cubin);
     if (*module)
         return true;
@@ -94,10 +95,10 @@ static bool upload_table(struct gpu *gpu, const uint32_t *image, GError **error)
 
 bool gpu_upload(struct gpu *gpu, const struct inputs *inputs, GError **error) {
     const struct bench_case *c = gpu->planned->c;
-    return CU(cuMemcpyHtoD, gpu->lanes.address, inputs->lanes, c->shape.threads * sizeof(struct lane)) &&
+    return CU(cuMemcpyHtoD, gpu->lanes.address, inputs->lanes,
+              c->shape.threads * sizeof(struct lane)) &&
            (!c->table_bytes || upload_table(gpu, inputs->table, error)) &&
-           upload_data(gpu, inputs->data, error) &&
-           gpu_poison(gpu, error);
+           upload_data(gpu, inputs->data, error) && gpu_poison(gpu, error);
 }
 
 bool gpu_poison(struct gpu *gpu, GError **error) {
@@ -109,14 +110,23 @@ bool launch_enqueue(struct gpu *gpu, const struct launch *launch, unsigned row, 
     const struct bench_case *c = gpu->planned->c;
     CUlaunchAttribute cluster = {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
                                  .value.clusterDim = {c->shape.cluster, 1, 1}};
-    const CUlaunchConfig config = {c->shape.blocks, 1, 1, c->shape.threads, 1, 1, c->shape.shared_bytes,
-                                   .attrs = &cluster, .numAttrs = c->shape.cluster > 0};
+    const CUlaunchConfig config = {c->shape.blocks,
+                                   1,
+                                   1,
+                                   c->shape.threads,
+                                   1,
+                                   1,
+                                   c->shape.shared_bytes,
+                                   .attrs = &cluster,
+                                   .numAttrs = c->shape.cluster > 0};
     CUdeviceptr data = gpu->data + launch->placement;
-    CUdeviceptr clocks = gpu->clocks.address + (size_t)row * c->shape.blocks * sizeof(struct block_clock);
+    CUdeviceptr clocks =
+        gpu->clocks.address + (size_t)row * c->shape.blocks * sizeof(struct block_clock);
     // As in kernels/parts/enter.ptx. The driver reads only as many as the kernel has.
-    void *parameters[] = {&data,   &gpu->lanes.address,    &gpu->table.address,    &gpu->results.address,
-                          &clocks, (void *)&launch->trips, (void *)&launch->first, (void *)c->arguments,
-                          gpu->param_table};
+    void *parameters[] = {
+        &data,           &gpu->lanes.address,    &gpu->table.address,    &gpu->results.address,
+        &clocks,         (void *)&launch->trips, (void *)&launch->first, (void *)c->arguments,
+        gpu->param_table};
     g_assert(launch->trips > 0); // the loop counts down, so zero would mean 2^32
     return CU(cuLaunchKernelEx, &config, gpu->functions[launch->variant], parameters, NULL);
 }
@@ -134,12 +144,14 @@ static void read_clocks(struct launch *launch, const struct block_clock *clocks,
 
 // Everything is queued before anything is awaited, so the GPU does not wait on the host between an
 // event and its kernel.
-static bool launch_kernels(struct gpu *gpu, struct launch *launches, unsigned count, GError **error) {
+static bool launch_kernels(struct gpu *gpu, struct launch *launches, unsigned count,
+                           GError **error) {
     const unsigned blocks = gpu->planned->c->shape.blocks;
     if (!CU(cuEventRecord, gpu->events[0], NULL))
         return false;
     for (unsigned i = 0; i < count; i++)
-        if (!launch_enqueue(gpu, &launches[i], i, error) || !CU(cuEventRecord, gpu->events[i + 1], NULL))
+        if (!launch_enqueue(gpu, &launches[i], i, error) ||
+            !CU(cuEventRecord, gpu->events[i + 1], NULL))
             return false;
     g_autofree struct block_clock *clocks = g_new(struct block_clock, (size_t)count * blocks);
     if (!CU(cuStreamSynchronize, NULL) ||
@@ -167,7 +179,8 @@ bool gpu_launch(struct gpu *gpu, struct launch *launches, unsigned count, GError
 
 bool gpu_read_results(struct gpu *gpu, uint32_t *results, GError **error) {
     const struct shape *shape = &gpu->planned->c->shape;
-    return CU(cuMemcpyDtoH, results, gpu->results.address, sizeof *results * shape->blocks * shape->threads);
+    return CU(cuMemcpyDtoH, results, gpu->results.address,
+              sizeof *results * shape->blocks * shape->threads);
 }
 
 bool gpu_read_data(struct gpu *gpu, size_t copy, uint32_t *data, GError **error) {

@@ -21,14 +21,13 @@
     X(cuptiRangeProfilerCounterDataImageInitialize) X(cuptiRangeProfilerSetConfig)                 \
     X(cuptiRangeProfilerStart) X(cuptiRangeProfilerStop) X(cuptiRangeProfilerPushRange)            \
     X(cuptiRangeProfilerPopRange) X(cuptiRangeProfilerDecodeData)                                  \
-    X(cuptiRangeProfilerGetCounterDataInfo)
+    X(cuptiRangeProfilerGetCounterDataInfo) X(cuptiRangeProfilerDisable)
 // clang-format on
 
-static struct {
-    CUPTI_FUNCTIONS(LIBRARY_MEMBER)
-} cupti;
+static struct { CUPTI_FUNCTIONS(LIBRARY_MEMBER) } cupti;
 
-// Declares a call's parameters. CUPTI(...) makes the call, and is false with `error` set if it fails.
+// Declares a call's parameters. CUPTI(...) makes the call, and is false with `error` set if it
+// fails.
 #define PARAMETERS(type, name, ...)                                                                \
     CUpti_##type##_Params name = {.structSize = CUpti_##type##_Params_STRUCT_SIZE, __VA_ARGS__}
 #define CUPTI(function, parameters) check(cupti.function(&(parameters)), #function, error)
@@ -40,8 +39,8 @@ struct schedule {
     const char *metrics[COUNTERS];
     enum counter counters[COUNTERS];
     size_t count;
-    uint8_t *config, *image;
-    size_t config_bytes, image_bytes;
+    uint8_t *config;
+    size_t config_bytes;
 };
 
 struct profiler {
@@ -50,6 +49,9 @@ struct profiler {
     uint8_t *availability;
     CUpti_Profiler_Host_Object *evaluator;
     CUpti_RangeProfiler_Object *object;
+    const struct schedule *current; // the one that `object` serves
+    uint8_t *image;
+    size_t image_bytes;
     char *metrics[COUNTERS]; // NULL for one that the chip lacks
     GHashTable *schedules;   // by bit mask
 };
@@ -67,7 +69,8 @@ static bool check(CUptiResult result, const char *function, GError **error) {
     return FAIL(error, STATUS_FAILED, "%s: %s", function, text ? text : "unknown error");
 }
 
-static CUpti_Profiler_Host_Object *host_object_new(const struct profiler *profiler, GError **error) {
+static CUpti_Profiler_Host_Object *host_object_new(const struct profiler *profiler,
+                                                   GError **error) {
     PARAMETERS(Profiler_Host_Initialize, host, .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER,
                .pChipName = profiler->chip, .pCounterAvailabilityImage = profiler->availability);
     return CUPTI(cuptiProfilerHostInitialize, host) ? host.pHostObject : NULL;
@@ -109,7 +112,8 @@ static bool profiler_start(struct gpu *gpu, struct profiler *profiler, GError **
     if (!CUPTI(cuptiProfilerGetCounterAvailability, available))
         return false;
     profiler->evaluator = host_object_new(profiler, error);
-    if (!profiler->evaluator || !find_metrics(profiler, error) || !CUPTI(cuptiRangeProfilerEnable, enable))
+    if (!profiler->evaluator || !find_metrics(profiler, error) ||
+        !CUPTI(cuptiRangeProfilerEnable, enable))
         return false;
     profiler->object = enable.pRangeProfilerObject;
     profiler->schedules = g_hash_table_new(NULL, NULL);
@@ -130,7 +134,8 @@ static bool configure(struct schedule *schedule, CUpti_Profiler_Host_Object *hos
     PARAMETERS(Profiler_Host_ConfigAddMetrics, add, .pHostObject = host,
                .ppMetricNames = schedule->metrics, .numMetrics = schedule->count);
     PARAMETERS(Profiler_Host_GetConfigImageSize, size, .pHostObject = host);
-    if (!CUPTI(cuptiProfilerHostConfigAddMetrics, add) || !CUPTI(cuptiProfilerHostGetConfigImageSize, size))
+    if (!CUPTI(cuptiProfilerHostConfigAddMetrics, add) ||
+        !CUPTI(cuptiProfilerHostGetConfigImageSize, size))
         return false;
     schedule->config_bytes = size.configImageSize;
     schedule->config = g_malloc0(schedule->config_bytes);
@@ -150,20 +155,37 @@ static struct schedule *schedule_for(struct profiler *profiler, uint32_t mask, G
             fresh->metrics[fresh->count++] = profiler->metrics[counter];
         }
     PARAMETERS(Profiler_Host_Deinitialize, host, .pHostObject = host_object_new(profiler, error));
-    PARAMETERS(RangeProfiler_GetCounterDataSize, size, .pRangeProfilerObject = profiler->object,
-               .pMetricNames = fresh->metrics, .numMetrics = fresh->count,
-               .maxNumOfRanges = MAX_RANGES, .maxNumRangeTreeNodes = MAX_RANGES);
     if (!host.pHostObject || !configure(fresh, host.pHostObject, error) ||
-        !CUPTI(cuptiProfilerHostDeinitialize, host) || !CUPTI(cuptiRangeProfilerGetCounterDataSize, size))
+        !CUPTI(cuptiProfilerHostDeinitialize, host))
         return NULL;
-    fresh->image_bytes = size.counterDataSize;
-    fresh->image = g_malloc0(fresh->image_bytes);
     g_hash_table_insert(profiler->schedules, GUINT_TO_POINTER(mask), fresh);
     return g_steal_pointer(&fresh);
 }
 
-static bool run_pass(struct gpu *gpu, const struct launch *launches, unsigned count, unsigned *first,
-                     bool *last, GError **error) {
+// A range profiler keeps to the first configuration that it is given, so another takes a new one.
+static bool switch_to(struct gpu *gpu, struct schedule *schedule, GError **error) {
+    struct profiler *profiler = gpu->profiler;
+    if (profiler->current == schedule)
+        return true;
+    PARAMETERS(RangeProfiler_Disable, disable, .pRangeProfilerObject = profiler->object);
+    PARAMETERS(RangeProfiler_Enable, enable, .ctx = gpu->context);
+    if (!CUPTI(cuptiRangeProfilerDisable, disable) || !CUPTI(cuptiRangeProfilerEnable, enable))
+        return false;
+    profiler->object = enable.pRangeProfilerObject;
+    PARAMETERS(RangeProfiler_GetCounterDataSize, size, .pRangeProfilerObject = profiler->object,
+               .pMetricNames = schedule->metrics, .numMetrics = schedule->count,
+               .maxNumOfRanges = MAX_RANGES, .maxNumRangeTreeNodes = MAX_RANGES);
+    if (!CUPTI(cuptiRangeProfilerGetCounterDataSize, size))
+        return false;
+    g_free(profiler->image);
+    profiler->image_bytes = size.counterDataSize;
+    profiler->image = g_malloc0(profiler->image_bytes);
+    profiler->current = schedule;
+    return true;
+}
+
+static bool run_pass(struct gpu *gpu, const struct launch *launches, unsigned count,
+                     unsigned *first, bool *last, GError **error) {
     CUpti_RangeProfiler_Object *object = gpu->profiler->object;
     PARAMETERS(RangeProfiler_Start, start, .pRangeProfilerObject = object);
     PARAMETERS(RangeProfiler_PopRange, pop, .pRangeProfilerObject = object);
@@ -172,7 +194,8 @@ static bool run_pass(struct gpu *gpu, const struct launch *launches, unsigned co
         return false;
     for (unsigned i = 0; i < count; i++) {
         const char name[] = {(char)('a' + i), '\0'};
-        PARAMETERS(RangeProfiler_PushRange, push, .pRangeProfilerObject = object, .pRangeName = name);
+        PARAMETERS(RangeProfiler_PushRange, push, .pRangeProfilerObject = object,
+                   .pRangeName = name);
         struct launch launch = launches[i];
         launch.first = *first;
         *first += launch.trips;
@@ -187,24 +210,28 @@ static bool run_pass(struct gpu *gpu, const struct launch *launches, unsigned co
 
 static bool collect(struct gpu *gpu, const struct schedule *schedule, const struct launch *launches,
                     unsigned count, unsigned *first, GError **error) {
-    CUpti_RangeProfiler_Object *object = gpu->profiler->object;
+    const struct profiler *profiler = gpu->profiler;
+    CUpti_RangeProfiler_Object *object = profiler->object;
     PARAMETERS(RangeProfiler_CounterDataImage_Initialize, clear, .pRangeProfilerObject = object,
-               .counterDataSize = schedule->image_bytes, .pCounterData = schedule->image);
+               .counterDataSize = profiler->image_bytes, .pCounterData = profiler->image);
     PARAMETERS(RangeProfiler_SetConfig, config, .pRangeProfilerObject = object,
                .configSize = schedule->config_bytes, .pConfig = schedule->config,
-               .counterDataImageSize = schedule->image_bytes, .pCounterDataImage = schedule->image,
-               .range = CUPTI_UserRange, .replayMode = CUPTI_UserReplay, .maxRangesPerPass = MAX_RANGES,
-               .numNestingLevels = 1, .minNestingLevel = 1, .targetNestingLevel = 1);
+               .counterDataImageSize = profiler->image_bytes, .pCounterDataImage = profiler->image,
+               .range = CUPTI_UserRange, .replayMode = CUPTI_UserReplay,
+               .maxRangesPerPass = MAX_RANGES, .numNestingLevels = 1, .minNestingLevel = 1,
+               .targetNestingLevel = 1);
     PARAMETERS(RangeProfiler_DecodeData, decode, .pRangeProfilerObject = object);
-    PARAMETERS(RangeProfiler_GetCounterDataInfo, info, .pCounterDataImage = schedule->image,
-               .counterDataImageSize = schedule->image_bytes);
-    if (!CUPTI(cuptiRangeProfilerCounterDataImageInitialize, clear) || !CUPTI(cuptiRangeProfilerSetConfig, config))
+    PARAMETERS(RangeProfiler_GetCounterDataInfo, info, .pCounterDataImage = profiler->image,
+               .counterDataImageSize = profiler->image_bytes);
+    if (!CUPTI(cuptiRangeProfilerCounterDataImageInitialize, clear) ||
+        !CUPTI(cuptiRangeProfilerSetConfig, config))
         return false;
     bool last = false;
     for (int pass = 0; !last && pass < MAX_PASSES; pass++)
         if (!run_pass(gpu, launches, count, first, &last, error))
             return false;
-    if (!CUPTI(cuptiRangeProfilerDecodeData, decode) || !CUPTI(cuptiRangeProfilerGetCounterDataInfo, info))
+    if (!CUPTI(cuptiRangeProfilerDecodeData, decode) ||
+        !CUPTI(cuptiRangeProfilerGetCounterDataInfo, info))
         return false;
     if (!last || decode.numOfRangeDropped || info.numTotalRanges != count)
         return FAIL(error, STATUS_FAILED, "CUPTI kept %zu of %u ranges and dropped %zu",
@@ -223,15 +250,17 @@ bool gpu_count(struct gpu *gpu, const struct launch *launches, unsigned count, u
     if (!mask)
         return true;
     struct schedule *schedule = schedule_for(profiler, mask, error);
-    if (!schedule || !collect(gpu, schedule, launches, count, first, error)) {
+    if (!schedule || !switch_to(gpu, schedule, error) ||
+        !collect(gpu, schedule, launches, count, first, error)) {
         profiler->problem = g_strdup((*error)->message); // no later case tries again
         return false;
     }
     for (unsigned i = 0; i < count; i++) {
         double sums[COUNTERS];
         PARAMETERS(Profiler_Host_EvaluateToGpuValues, evaluate, .pHostObject = profiler->evaluator,
-                   .pCounterDataImage = schedule->image, .counterDataImageSize = schedule->image_bytes,
-                   .rangeIndex = i, .ppMetricNames = schedule->metrics, .numMetrics = schedule->count,
+                   .pCounterDataImage = profiler->image,
+                   .counterDataImageSize = profiler->image_bytes, .rangeIndex = i,
+                   .ppMetricNames = schedule->metrics, .numMetrics = schedule->count,
                    .pMetricValues = sums);
         if (!CUPTI(cuptiProfilerHostEvaluateToGpuValues, evaluate))
             return false;

@@ -1,0 +1,5 @@
+#include "bench/command.h"
+
+bool command_idioms(char **argv, GError **error) {
+    return FAIL(error, STATUS_UNAVAILABLE, "%s is not written yet", argv[0]);
+}

@@ -1,0 +1,166 @@
+// A TEST DOUBLE for harness/gpu.h. It measures nothing: its times are made up, its results are the
+// host reference's, and its counts are the declared ones. It is linked into the tests' own
+// program, addrbench-scripted, and never into addrbench.
+//
+// The environment is its script:
+//   SCRIPTED_NAME, SCRIPTED_GPUS, SCRIPTED_ARCH, SCRIPTED_DRIVER   what it claims to be
+//   SCRIPTED_CYCLES, SCRIPTED_RATIO, SCRIPTED_NOISE   the baseline's cost, the others' ratio,
+//   jitter SCRIPTED_NO_COUNTERS       counters cannot be read SCRIPTED_DISTURBED=N       the first
+//   N looks at the GPU find another process, and slow samples SCRIPTED_BROKEN_CONTROL    the
+//   controls get SCRIPTED_RATIO too
+// and, each naming part of the case name that it applies to:
+//   SCRIPTED_FAULT, SCRIPTED_CRASH, SCRIPTED_HANG, SCRIPTED_NO_MEMORY
+//   SCRIPTED_WRONG_RESULT, SCRIPTED_WRONG_COUNT   for the second variant
+//   SCRIPTED_SIGNAL_AT         the parent gets the signal SCRIPTED_SIGNAL
+#include "harness/gpu.h"
+
+#include <math.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+static const double GHZ = 1.5;
+
+struct gpu {
+    const struct planned_case *planned;
+    struct inputs inputs;
+    struct launch last;
+    uint32_t *written;
+    int looks;
+};
+
+static double setting(const char *name, double fallback) {
+    const char *text = g_getenv(name);
+    return text ? g_ascii_strtod(text, NULL) : fallback;
+}
+
+static bool applies(const struct gpu *gpu, const char *name) {
+    const char *part = g_getenv(name);
+    return part && strstr(gpu->planned->c->name, part);
+}
+
+bool gpu_identify(int ordinal, struct gpu_identity *identity, GError **error) {
+    *identity = (struct gpu_identity){
+        .limits = {(int)setting("SCRIPTED_ARCH", 90), 4, (size_t)2 * MIB, 64 * KIB},
+        .driver = "scripted",
+        .driver_release = (int)setting("SCRIPTED_DRIVER", 99000),
+        .device_count = (int)setting("SCRIPTED_GPUS", 1),
+    };
+    const char *name = g_getenv("SCRIPTED_NAME");
+    g_strlcpy(identity->name, name ? name : "Scripted Test Device", sizeof identity->name);
+    g_snprintf(identity->uuid, sizeof identity->uuid, "scripted-%d", ordinal);
+    return ordinal < identity->device_count ||
+           FAIL(error, STATUS_UNAVAILABLE, "there is no device %d", ordinal);
+}
+
+struct gpu *gpu_open(int ordinal, GError **error) {
+    static struct gpu gpu;
+    struct gpu_identity identity;
+    return gpu_identify(ordinal, &identity, error) ? &gpu : NULL;
+}
+
+bool gpu_stage(struct gpu *gpu, const struct planned_case *planned, uint64_t *data_address,
+               GError **error) {
+    gpu->planned = planned;
+    *data_address = 0x7f0010000000;
+    if (applies(gpu, "SCRIPTED_SIGNAL_AT"))
+        kill(getppid(), (int)setting("SCRIPTED_SIGNAL", SIGINT));
+    if (applies(gpu, "SCRIPTED_CRASH"))
+        kill(getpid(), SIGKILL);
+    if (applies(gpu, "SCRIPTED_HANG"))
+        sleep(600);
+    return !applies(gpu, "SCRIPTED_NO_MEMORY") ||
+           FAIL(error, STATUS_UNAVAILABLE, "scripted: out of memory");
+}
+
+bool gpu_upload(struct gpu *gpu, const struct inputs *inputs, GError **error) {
+    gpu->inputs = *inputs;
+    return gpu_poison(gpu, error);
+}
+
+bool gpu_poison(struct gpu *gpu G_GNUC_UNUSED, GError **error G_GNUC_UNUSED) {
+    return true;
+}
+
+static double operations(const struct bench_case *c, const struct launch *launch) {
+    return (double)launch->trips * c->shape.ops_per_trip * MAX(case_warps(c), 1);
+}
+
+bool gpu_launch(struct gpu *gpu, struct launch *launches, unsigned count, GError **error) {
+    const struct bench_case *c = gpu->planned->c;
+    const bool control = c->expected_ratio > 0 && !g_getenv("SCRIPTED_BROKEN_CONTROL");
+    const double ratio = control ? c->expected_ratio : setting("SCRIPTED_RATIO", 2);
+    const double slowdown = gpu->looks < setting("SCRIPTED_DISTURBED", 0) ? 3 : 1;
+    const double noise = control ? 0 : setting("SCRIPTED_NOISE", 0);
+    for (struct launch *launch = launches; launch < launches + count; launch++) {
+        const double cost =
+            setting("SCRIPTED_CYCLES", 10) * (launch->variant ? ratio : 1) * slowdown;
+        launch->cycles =
+            5000 + operations(c, launch) * cost * (1 + noise * g_random_double_range(-1, 1));
+        launch->elapsed_ns = 3000 + launch->cycles / GHZ;
+        gpu->last = *launch;
+    }
+    return !applies(gpu, "SCRIPTED_FAULT") ||
+           FAIL(error, STATUS_FAILED, "scripted: illegal address");
+}
+
+bool gpu_read_results(struct gpu *gpu, uint32_t *results, GError **error G_GNUC_UNUSED) {
+    const struct bench_case *c = gpu->planned->c;
+    const size_t distinct = (size_t)case_distinct_blocks(c) * c->shape.threads;
+    // A wrong result is that of a kernel which drops a trip.
+    const bool wrong = gpu->last.variant == 1 && applies(gpu, "SCRIPTED_WRONG_RESULT");
+    struct trial trial = {gpu->last.trips - wrong, gpu->last.first,
+                          c->variants[gpu->last.variant].extra_work, gpu->inputs, results};
+    g_free(gpu->written);
+    trial.inputs.data = gpu->written = g_memdup2(gpu->inputs.data, c->data.bytes);
+    for (size_t i = 0; i < distinct; i++)
+        results[i] = POISON;
+    c->family->reference(c, &trial);
+    for (size_t i = distinct; i < (size_t)c->shape.blocks * c->shape.threads; i++)
+        results[i] = results[i - distinct];
+    return true;
+}
+
+bool gpu_read_data(struct gpu *gpu, size_t copy G_GNUC_UNUSED, uint32_t *data,
+                   GError **error G_GNUC_UNUSED) {
+    memcpy(data, gpu->written, gpu->planned->c->data.bytes);
+    return true;
+}
+
+bool gpu_check_host_call(struct gpu *gpu, unsigned variant, bool *correct,
+                         GError **error G_GNUC_UNUSED) {
+    *correct = variant != 1 || !applies(gpu, "SCRIPTED_WRONG_RESULT");
+    return true;
+}
+
+const char *gpu_counters_problem(struct gpu *gpu G_GNUC_UNUSED) {
+    return g_getenv("SCRIPTED_NO_COUNTERS") ? "scripted: no permission" : NULL;
+}
+
+bool gpu_count(struct gpu *gpu, const struct launch *launches, unsigned count, unsigned *first,
+               uint32_t mask, double (*values)[COUNTERS], GError **error G_GNUC_UNUSED) {
+    const struct bench_case *c = gpu->planned->c;
+    for (unsigned i = 0; i < count; i++) {
+        const unsigned v = launches[i].variant;
+        *first += launches[i].trips;
+        for (enum counter counter = 0; counter < COUNTERS; counter++) {
+            struct declared_count declared = c->variants[v].counts[counter];
+            if (declared.rule == RULE_AS_AUDITED)
+                declared.per_op = (double)audited_events(gpu->planned->kernels[v], counter) /
+                                  c->shape.ops_per_trip;
+            double events = ceil(declared.per_op * operations(c, &launches[i]) * c->shape.blocks);
+            if (declared.rule == RULE_AT_LEAST || declared.rule == RULE_AT_MOST)
+                events *= declared.rule == RULE_AT_LEAST ? 2 : 0;
+            if (v == 1 && applies(gpu, "SCRIPTED_WRONG_COUNT"))
+                events -= launches[i].trips; // one event short in every trip
+            values[i][counter] = mask >> counter & 1 ? 1000 + events : NAN;
+        }
+    }
+    return true;
+}
+
+struct gpu_condition gpu_condition(struct gpu *gpu) {
+    const bool disturbed = gpu->looks++ < setting("SCRIPTED_DISTURBED", 0);
+    return (struct gpu_condition){GHZ * 1000, 1000,
+                                  disturbed ? "another process was using the GPU" : NULL};
+}
