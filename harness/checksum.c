@@ -82,8 +82,8 @@ static bool check_kernel(struct measurement *m, unsigned v, const struct trial *
 bool checksum_prove(struct measurement *m, GError **error) {
     const struct bench_case *c = m->c;
     g_autofree uint32_t *results =
-        g_new(uint32_t, (size_t)case_distinct_blocks(c) * c->shape.threads);
-    g_autofree uint32_t *written = c->data.written ? g_malloc(c->data.bytes) : NULL;
+        g_new0(uint32_t, (size_t)case_distinct_blocks(c) * c->shape.threads);
+    g_autofree uint32_t *written = c->data.written ? g_malloc0(c->data.bytes) : NULL;
     struct trial trial = {2 * m->trips, FIRST_TRIP, UINT32_MAX, m->inputs, results};
     if (written)
         trial.inputs.data = written;

@@ -134,6 +134,11 @@ void variant_runs(const struct bench_case *c, struct variant *v, const char *opc
                    v->counts[counter].per_op + (double)count / c->shape.ops_per_trip);
 }
 
+void variant_may_hold(struct variant *v, const char *opcode, unsigned least, unsigned most) {
+    variant_holds(v, opcode, 0, least, most);
+    variant_counts(v, opcode_counter(opcode), RULE_AS_AUDITED, 0);
+}
+
 void variant_counts(struct variant *v, enum counter counter, enum rule rule, double per_op) {
     if (rule != RULE_RECORD || v->counts[counter].rule == RULE_NONE)
         v->counts[counter] = (struct declared_count){rule, per_op};

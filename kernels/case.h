@@ -223,6 +223,10 @@ void variant_runs(const struct bench_case *c, struct variant *v, const char *opc
 void variant_holds(struct variant *v, const char *opcode, unsigned bits, unsigned least,
                    unsigned most);
 
+// How many of this opcode ptxas leaves, and how wide, is the finding. The counter must then agree
+// with the audit.
+void variant_may_hold(struct variant *v, const char *opcode, unsigned least, unsigned most);
+
 // Declares a count for one variant, or for all that the case has so far.
 void variant_counts(struct variant *v, enum counter counter, enum rule rule, double per_op);
 void case_counts(struct bench_case *c, enum counter counter, enum rule rule, double per_op);

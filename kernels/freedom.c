@@ -27,12 +27,6 @@ static struct variant *add_twin(struct bench_case *c, const char *name, bool gen
     return v;
 }
 
-// How many remain, and how wide, is the finding; the counters must agree with the audit.
-static void may_hold(struct variant *v, const char *opcode, unsigned least, unsigned most) {
-    variant_holds(v, opcode, 0, least, most);
-    variant_counts(v, opcode_counter(opcode), RULE_AS_AUDITED, 0);
-}
-
 static void declare_freedoms(struct catalogue *catalogue) {
     static const char *const names[] = {"vectorise", "hoist", "narrow"};
     static const char *const abouts[] = {
@@ -48,10 +42,11 @@ static void declare_freedoms(struct catalogue *catalogue) {
         for (int generic = 0; generic < 2; generic++) {
             struct variant *v = add_twin(c, generic ? "generic" : "explicit", generic);
             if (pattern == HOIST) {
-                may_hold(v, generic ? "LD" : "LDG", 0, OPS);
+                variant_may_hold(v, generic ? "LD" : "LDG", 0, OPS);
                 variant_runs(c, v, "STS", 32, OPS);
             } else {
-                may_hold(v, generic ? "LD" : "LDS", OPS, pattern == VECTORISE ? WORDS * OPS : OPS);
+                variant_may_hold(v, generic ? "LD" : "LDS", OPS,
+                                 pattern == VECTORISE ? WORDS * OPS : OPS);
             }
         }
         case_counts(c, COUNT_SHARED_WAVEFRONTS, RULE_AT_LEAST, pattern == VECTORISE ? 3.6 : 0.9);

@@ -1,0 +1,152 @@
+// The audit, on what the real ptxas makes of real kernels and of kernels broken on purpose.
+#include "tests/support/broken.h"
+#include "tests/support/support.h"
+
+#include <glib/gstdio.h>
+
+enum { EXPLICIT, GENERIC };
+
+static void assert_caught(const char *name, unsigned variant, const char *from, const char *to,
+                          const char *why) {
+    static const int archs[] = {75, 90};
+    for (size_t i = 0; i < G_N_ELEMENTS(archs); i++) {
+        g_autoptr(Plan) plan = plan_of(catalogue_for_arch(archs[i]), name);
+        const struct audit *audit = &plan->cases->audits[variant];
+        assert_int_equal(audit->finding, AUDIT_PASS);
+        break_kernel(plan, variant, from, to);
+        assert_contains(audit->note, why);
+        assert_int_equal(audit->finding, AUDIT_FAIL);
+        assert_false(plan_runs(plan->cases, variant));
+    }
+}
+
+TEST(the_twins_of_a_chase_are_told_apart_and_counted) {
+    g_autoptr(Plan) plan = plan_of(catalogue_for_arch(90), "load/shared/b32/latency");
+    assert_string_equal(plan->cases->audits[EXPLICIT].instructions, "64 LDS");
+    assert_string_equal(plan->cases->audits[GENERIC].instructions, "64 LD.E");
+    const struct kernel *kernel = plan->cases->kernels[EXPLICIT];
+    assert_in_range(kernel->registers, 8, 64);
+    assert_int_equal(tally_count(kernel->loop, "STS"),
+                     0); // the loop that copies the ring is not timed
+    assert_int_equal(tally_count(kernel->set_up, "STS"), 1);
+    assert_contains(kernel->sass, "| LDS");
+}
+
+TEST(the_wrong_space_is_caught) {
+    assert_caught("load/shared/b32/latency", GENERIC, "ld.b32", "ld.shared.b32", "undeclared LDS");
+    assert_caught("store/shared/b32/throughput", EXPLICIT, "st.shared.b32", "st.b32",
+                  "undeclared ST ");
+    assert_caught("load/global-l1/b32/latency", EXPLICIT, "ld.global.b32", "ld.global.nc.b32",
+                  "undeclared LDG.CONSTANT");
+}
+
+TEST(a_load_that_ptxas_narrows_is_caught) {
+    assert_caught("load/shared/b64/throughput", EXPLICIT, "add.u32 result, result, word1;", "",
+                  "LDS of 32 bits");
+}
+
+TEST(a_deleted_loop_is_caught) {
+    assert_caught("load/shared/b32/latency", EXPLICIT, "add.u32 result, result, word0;", "",
+                  "loop");
+    assert_caught("load/shared/b32/latency", EXPLICIT, "@test bra TRIP;", "", "no loop");
+}
+
+TEST(stores_that_ptxas_drops_are_caught) {
+    assert_caught("store/shared/b32/throughput", EXPLICIT, "*4096], word0", "*0], word0",
+                  "not the declared 32");
+}
+
+TEST(undeclared_arithmetic_is_caught) {
+    assert_caught("load/shared/b32/latency", GENERIC, "ld.b32 word0, [cursor];",
+                  "ld.b32 word0, [cursor]; add.u32 word0, word0, zero;", "other instructions");
+}
+
+TEST(a_spill_is_caught) {
+    g_autoptr(GString) before = g_string_new(".reg .b32 kept<80>;");
+    g_autoptr(GString) after = g_string_new("mov.u64 ended, %clock64;");
+    for (int i = 0; i < 80; i++) { // more values stay live across the loop than there are registers
+        g_string_append_printf(before, "ld.volatile.global.u32 kept%d, [data];", i);
+        g_string_append_printf(after, "st.volatile.global.u32 [data], kept%d;", i);
+    }
+    g_string_append(before, "mov.u64 began, %clock64;");
+    g_autoptr(Plan) plan = plan_of(catalogue_for_arch(90), "load/shared/b32/latency");
+    break_kernel(plan, EXPLICIT, "mov.u64 began, %clock64;", before->str);
+    break_kernel(plan, EXPLICIT, "mov.u64 ended, %clock64;", after->str);
+    assert_contains(plan->cases->audits[EXPLICIT].note, "spills");
+}
+
+TEST(a_newer_architecture_is_checked_for_space_and_width_only) {
+    g_autoptr(Plan) plan = plan_of(catalogue_for_arch(90), "store/shared/b32/throughput");
+    const struct bench_case *c = plan->cases->c;
+    break_kernel(plan, EXPLICIT, "*4096], word0", "*0], word0");
+    struct kernel **kernels = plan->cases->kernels;
+    struct audit fewer =
+        audit_kernel(c, &c->variants[EXPLICIT], kernels[EXPLICIT], NULL, NEWEST_DECLARED_ARCH + 1);
+    struct audit other =
+        audit_kernel(c, &c->variants[EXPLICIT], kernels[GENERIC], NULL, NEWEST_DECLARED_ARCH + 1);
+    assert_int_equal(fewer.finding, AUDIT_PASS);
+    assert_contains(fewer.note, "space and width only");
+    assert_int_equal(other.finding, AUDIT_FAIL);
+    audit_clear(&fewer);
+    audit_clear(&other);
+}
+
+TEST(a_kernel_that_ptxas_refuses_does_not_take_its_module_along) {
+    g_autoptr(Plan) plan = plan_of(catalogue_for_arch(90), "load/shared/b32/latency");
+    g_autoptr(Toolchain) tools = toolchain_open(NULL, NULL);
+    struct kernel *kernels[] = {kernel_new(g_strdup(plan->cases->kernels[EXPLICIT]->ptx)),
+                                kernel_new(g_strdup(".entry twin() { nonsense.b32; }\n")),
+                                kernel_new(g_strdup(plan->cases->kernels[GENERIC]->ptx))};
+    assert_true(kernels_assemble(tools, 90, kernels, G_N_ELEMENTS(kernels), NULL));
+    assert_string_equal(kernels[0]->sass, plan->cases->kernels[EXPLICIT]->sass);
+    assert_contains(kernels[1]->refusal, "nonsense");
+    assert_string_equal(kernels[2]->sass, plan->cases->kernels[GENERIC]->sass);
+    for (size_t i = 0; i < G_N_ELEMENTS(kernels); i++)
+        kernel_free(kernels[i]);
+}
+
+// Through the program, since a process settles on its cache folder once.
+TEST(a_damaged_cache_entry_is_built_again) {
+    g_autofree char *here = g_get_current_dir();
+    g_setenv("XDG_CACHE_HOME", here, true);
+#define AUDIT() assert_exit(SCRIPTED("sass", "--filter=^window/cluster"), 0).out
+    const char *first = AUDIT();
+    g_autoptr(GDir) cache = g_dir_open("addrbench", 0, NULL);
+    g_autofree char *path = g_build_filename("addrbench", g_dir_read_name(cache), NULL);
+    g_autofree char *entry = NULL;
+    size_t size = 0;
+    assert_true(g_file_get_contents(path, &entry, &size, NULL));
+    const size_t lengths[] = {0, size / 2, size};
+    entry[size - 100] ^= 1; // in the cubin, where nothing but the checksum would notice
+    for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) {
+        assert_true(g_file_set_contents(path, entry, (gssize)lengths[i], NULL));
+        assert_string_equal(AUDIT(), first);
+        g_autofree char *again = NULL;
+        size_t again_size = 0;
+        assert_true(g_file_get_contents(path, &again, &again_size, NULL));
+        assert_true(again_size > size / 2 + 100 &&
+                    again[again_size - 100] == (entry[size - 100] ^ 1));
+    }
+    GStatBuf before;
+    GStatBuf after;
+    assert_int_equal(g_stat(path, &before), 0);
+    assert_string_equal(AUDIT(), first);
+    assert_int_equal(g_stat(path, &after), 0);
+    assert_int_equal(before.st_ino, after.st_ino); // a sound entry is used, not written again
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        IN_SCRATCH(the_twins_of_a_chase_are_told_apart_and_counted),
+        IN_SCRATCH(the_wrong_space_is_caught),
+        IN_SCRATCH(a_load_that_ptxas_narrows_is_caught),
+        IN_SCRATCH(a_deleted_loop_is_caught),
+        IN_SCRATCH(stores_that_ptxas_drops_are_caught),
+        IN_SCRATCH(undeclared_arithmetic_is_caught),
+        IN_SCRATCH(a_spill_is_caught),
+        IN_SCRATCH(a_newer_architecture_is_checked_for_space_and_width_only),
+        IN_SCRATCH(a_kernel_that_ptxas_refuses_does_not_take_its_module_along),
+        IN_SCRATCH(a_damaged_cache_entry_is_built_again),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,52 @@
+#include "kernels/case.h"
+#include "kernels/template.h"
+#include "tests/support/support.h"
+
+// The rendered text, or the error's message.
+static void assert_renders(const char *text, const char *expected) {
+    g_autoptr(GHashTable) variant = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) common = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    bind_text(variant, "space", ".shared");
+    bind_text(common, "space", ".global");
+    bind_number(common, "two", 2);
+    bind_number(common, "none", 0);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *ptx =
+        template_render_text(text, (GHashTable *[]){variant, common, NULL}, &error);
+    assert_string_equal(ptx ? ptx : error->message, expected);
+}
+
+TEST(a_variant_overrides_its_case_and_layout_is_dropped) {
+    assert_renders("// why\r\n\r\n   ld${space}.b32    x, [y]; // how\r\n",
+                   "ld.shared.b32 x, [y];\n");
+}
+
+TEST(repeats_nest_and_count) {
+    assert_renders(
+        "${repeat two as i}\n${repeat 2 as j}\n${i}${j}\n${end}\n${end}\n${repeat none}\nx\n${end}",
+        "00\n01\n10\n11\n");
+}
+
+TEST(an_else_belongs_to_its_own_if) {
+    assert_renders("${if none}\n${if two}\na\n${else}\nb\n${end}\n${else}\n${if "
+                   "space=.shared}\nc\n${end}\n${end}\n"
+                   "${if unbound}\nd\n${end}",
+                   "c\n");
+}
+
+TEST(mistakes_are_named) {
+    assert_renders("ld${spaec}", "nothing is bound to 'spaec' in: ld${spaec}");
+    assert_renders("${if two}\nx", "${if two} has no ${end}");
+    assert_renders("${repeat space}\n${end}", "'space' is not a count to repeat by");
+    assert_renders("${include nothing.ptx}", "there is no template nothing.ptx");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        IN_SCRATCH(a_variant_overrides_its_case_and_layout_is_dropped),
+        IN_SCRATCH(repeats_nest_and_count),
+        IN_SCRATCH(an_else_belongs_to_its_own_if),
+        IN_SCRATCH(mistakes_are_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
