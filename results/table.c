@@ -47,6 +47,11 @@ static char *csv_escape(const char *text) {
     return g_string_free(out, false);
 }
 
+char *number_text(double number) {
+    const double size = fabs(number);
+    return g_strdup_printf("%.*f", (size < 1000) + (size < 100) + (size < 10), number);
+}
+
 static char *cell_text(enum format format, const json_t *value) {
     if (json_is_string(value)) {
         const char *text = json_string_value(value);
@@ -54,15 +59,9 @@ static char *cell_text(enum format format, const json_t *value) {
                : format == FORMAT_TABLE ? plain_escape(text)
                                         : markdown_escape(text);
     }
-    if (json_is_real(value)) {
-        const double number = json_real_value(value);
-        const int decimals = fabs(number) >= 1000  ? 0
-                             : fabs(number) >= 100 ? 1
-                             : fabs(number) >= 10  ? 2
-                                                   : 3;
-        return format == FORMAT_CSV ? g_strdup_printf("%.15g", number)
-                                    : g_strdup_printf("%.*f", decimals, number);
-    }
+    if (json_is_real(value))
+        return format == FORMAT_CSV ? g_strdup_printf("%.15g", json_real_value(value))
+                                    : number_text(json_real_value(value));
     if (json_is_integer(value))
         return g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
     return g_strdup(json_is_boolean(value) ? (json_is_true(value) ? "true" : "false") : "");
@@ -84,7 +83,8 @@ static char *json_text(const char *const *columns, const json_t *rows) {
 
 struct layout {
     int width;
-    bool numeric;
+    bool textual; // some cell is text
+    bool numeric; // some cell is a number, and none is text
 };
 
 static void append_row(GString *out, enum format format, char *const *cells,
@@ -116,7 +116,8 @@ char *table_text(enum format format, const char *const *columns, const json_t *r
                 r ? json_object_get(json_array_get(rows, r - 1), columns[c]) : NULL;
             char *text = r ? cell_text(format, value) : g_strdup(columns[c]);
             layout[c].width = MAX(layout[c].width, (int)g_utf8_strlen(text, -1));
-            layout[c].numeric |= json_is_number(value);
+            layout[c].textual |= json_string_length(value) > 0;
+            layout[c].numeric = (layout[c].numeric || json_is_number(value)) && !layout[c].textual;
             g_ptr_array_add(cells, text);
         }
     GString *out = g_string_new(NULL);

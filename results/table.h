@@ -18,6 +18,9 @@ static inline bool format_is_for_people(enum format format) {
 // `columns` (ending with NULL) names members of each object in `rows`. The caller frees the text.
 char *table_text(enum format format, const char *const *columns, const json_t *rows);
 
+// A number rounded as the formats for people round it. The caller frees it.
+char *number_text(double number);
+
 // Text that is safe on a terminal, on one line; and text that Markdown shows as it is.
 char *plain_escape(const char *text);
 char *markdown_escape(const char *text);
