@@ -15,7 +15,7 @@ typedef struct request {
     struct options options;
     char **argv;
     char *device, *label, *out;
-    gboolean no_counters;
+    gboolean no_counters, fixed_placement;
     gint64 seed;
     int timeout_s;
     bool display;
@@ -135,11 +135,12 @@ static bool run_device(struct request *request, struct store *store, int ordinal
         return false;
     json_auto_t *run = run_new(request, &gpu, tools);
     json_auto_t *seconds = json_pack("{s:f}", "assembling", seconds_since(progress.began_us));
-    struct session session = {store,
-                              {plan, ordinal, !request->no_counters, request->timeout_s, 0, 0},
-                              run,
-                              seconds,
-                              request->display};
+    struct session session = {
+        store,
+        {plan, ordinal, !request->no_counters, request->fixed_placement, request->timeout_s, 0, 0},
+        run,
+        seconds,
+        request->display};
     // A second signal is not caught, and ends the program at once.
     const struct sigaction catch = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
     sigaction(SIGINT, &catch, NULL);
@@ -225,6 +226,8 @@ bool command_run(char **argv, GError **error) {
          "FILE"},
         {"no-counters", 0, 0, G_OPTION_ARG_NONE, &request.no_counters,
          "Leave out the counter proof", NULL},
+        {"fixed-placement", 0, 0, G_OPTION_ARG_NONE, &request.fixed_placement,
+         "Keep buffers at one address, to see what placement does", NULL},
         {"seed", 0, 0, G_OPTION_ARG_INT64, &request.seed,
          "For the order and placement of samples (random)", "N"},
         {"timeout", 0, 0, G_OPTION_ARG_INT, &request.timeout_s,

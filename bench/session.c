@@ -3,7 +3,7 @@
 #include "bench/command.h"
 #include "bench/progress.h"
 #include "bench/runner.h"
-#include "harness/record.h"
+#include "harness/measure.h"
 #include "results/statistics.h"
 
 volatile sig_atomic_t session_signal;
@@ -120,15 +120,26 @@ static struct runner_result report_variant(size_t key, void *context) {
                                   get_number(variant, "ratio")};
 }
 
+static int by_counters(const void *a, const void *b) {
+    const uint32_t first = counters_mask((*(const struct planned_case *const *)a)->c);
+    const uint32_t second = counters_mask((*(const struct planned_case *const *)b)->c);
+    return (first > second) - (first < second);
+}
+
 static void add_benchmarks(struct loop *loop) {
-    for (size_t i = 0; i < loop->plan->count; i++) {
-        const struct planned_case *planned = &loop->plan->cases[i];
+    g_autoptr(GPtrArray) order = g_ptr_array_new();
+    for (unsigned i = 0; i < loop->plan->count; i++)
+        g_ptr_array_add(order, &loop->plan->cases[i]);
+    g_ptr_array_sort(order, by_counters); // a stable sort
+    for (unsigned i = 0; i < order->len; i++) {
+        const struct planned_case *planned = order->pdata[i];
+        const size_t index = (size_t)(planned - loop->plan->cases);
         loop->total += is_timed(planned);
         for (unsigned v = 0; is_timed(planned) && v < planned->c->variant_count; v++) {
             g_autofree char *name =
                 g_strjoin("/", planned->c->name, planned->c->variants[v].name, NULL);
             if (plan_runs(planned, v))
-                runner_add(name, i * MAX_VARIANTS + v, report_variant, loop);
+                runner_add(name, index * MAX_VARIANTS + v, report_variant, loop);
         }
     }
 }

@@ -1,4 +1,4 @@
-// CUPTI's metric for each counter, without the ".sum".
+// CUPTI's metric for each counter, without the ".sum" or ".max".
 #pragma once
 
 #include "kernels/case.h"

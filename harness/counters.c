@@ -29,14 +29,15 @@ static void judge(const struct measurement *m, unsigned v, const double *once, c
                   unsigned trips) {
     static const char *const rules[] = {"",      "exactly", "at least", "at most",
                                         "about", "exactly", "recorded"};
-    const double ops = measurement_ops(m) * m->c->shape.blocks * trips;
+    const double ops = measurement_ops(m) * trips;
     json_t *variant = record_variant(m->record, v);
     bool failed = false;
     bool unchecked = false;
     for (enum counter counter = 0; counter < COUNTERS; counter++) {
         struct declared_count declared = m->c->variants[v].counts[counter];
         const char *metric = counter_metric(counter, 0);
-        const double found = (twice[counter] - once[counter]) / ops;
+        const double found = (twice[counter] - once[counter]) /
+                             (ops * (counter == COUNT_CYCLES ? 1 : m->c->shape.blocks));
         if (declared.rule == RULE_AS_AUDITED)
             declared.per_op =
                 (double)audited_events(m->planned->kernels[v], counter) / m->c->shape.ops_per_trip;
@@ -60,14 +61,34 @@ static void judge(const struct measurement *m, unsigned v, const double *once, c
     set_text(variant, "counters", failed ? "fail" : unchecked ? "n/a" : "pass");
 }
 
-void counters_prove(struct measurement *m) {
+// The bits from counter `first` to counter `last`.
+static uint32_t span(enum counter first, enum counter last) {
+    return (2U << last) - (1U << first);
+}
+
+// Setting up for another set of counters is slow, and so is each further pass. So a set takes in
+// the counters that share a pass with those it needs, which leaves few distinct sets.
+uint32_t counters_mask(const struct bench_case *c) {
+    const uint32_t groups[] = {
+        span(COUNT_GENERIC_LOADS, COUNT_LOCAL_LOADS),
+        span(COUNT_GENERIC_STORES, COUNT_LOCAL_STORES),
+        span(COUNT_SHARED_WAVEFRONTS, COUNT_L2_SECTORS) |
+            span(COUNT_DRAM_READS, COUNT_DRAM_WRITES) | span(COUNT_CYCLES, COUNT_CYCLES),
+    };
     uint32_t mask = 0;
-    for (unsigned i = 0; i < m->count; i++)
+    for (unsigned v = 0; v < c->variant_count; v++)
         for (enum counter counter = 0; counter < COUNTERS; counter++)
-            mask |= (uint32_t)(m->c->variants[m->variants[i]].counts[counter].rule != RULE_NONE)
-                    << counter;
-    const bool faint = m->c->metric == METRIC_LATENCY && mask >> COUNT_DRAM_READS & 1;
-    const unsigned trips = m->trips * (faint ? FAINT_TRAFFIC_FACTOR : 1);
+            mask |= (uint32_t)(c->variants[v].counts[counter].rule != RULE_NONE) << counter;
+    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
+        mask |= mask & groups[i] ? groups[i] : 0;
+    return mask;
+}
+
+void counters_prove(struct measurement *m) {
+    const uint32_t mask = counters_mask(m->c);
+    const bool faint = m->c->metric == METRIC_LATENCY &&
+                       m->c->variants[0].counts[COUNT_DRAM_READS].rule != RULE_NONE;
+    const unsigned trips = m->proof_trips * (faint ? FAINT_TRAFFIC_FACTOR : 1);
     struct launch launches[2 * MAX_VARIANTS];
     double values[2 * MAX_VARIANTS][COUNTERS];
     for (unsigned i = 0; i < 2 * m->count; i++)

@@ -45,13 +45,10 @@ json_t *measure_case(struct bench *bench, const struct planned_case *planned, ui
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     json_auto_t *record = record_new(planned, NULL);
     json_auto_t *seconds = json_object();
-    struct measurement m = {bench->gpu,
-                            planned,
-                            planned->c,
-                            .trips = 1,
-                            .random = random,
-                            .record = record,
-                            .condition = {NAN, NAN, NULL}};
+    struct measurement m = {
+        bench->gpu,       planned,          planned->c,
+        .trips = 1,       .proof_trips = 1, .fixed_placement = bench->fixed_placement,
+        .random = random, .record = record, .condition = {NAN, NAN, NULL}};
     for (unsigned v = 0; v < planned->c->variant_count; v++)
         if (plan_runs(planned, v))
             m.variants[m.count++] = v;

@@ -45,14 +45,16 @@ static bool take_rounds(struct measurement *m, struct samples *samples, unsigned
     unsigned slots[MAX_LAUNCHES / LAUNCHES_PER_SAMPLE];
     unsigned count = 0;
     for (unsigned round = 0; round < rounds; round++) {
-        const size_t step = (size_t)g_rand_int_range(m->random, 0, MOVING_BYTES / PLACEMENT_STEP);
+        if (!m->fixed_placement || m->first == 0)
+            m->placement = PLACEMENT_STEP *
+                           (size_t)g_rand_int_range(m->random, 0, MOVING_BYTES / PLACEMENT_STEP);
         unsigned *order = &slots[(size_t)round * m->count];
         shuffle(m->random, order, m->count);
         for (unsigned i = 0; i < m->count * LAUNCHES_PER_SAMPLE; i++) {
             const unsigned trips = MAX(1, i % LAUNCHES_PER_SAMPLE * m->trips);
             launches[count++] =
                 (struct launch){m->variants[order[i / LAUNCHES_PER_SAMPLE]], trips, m->first,
-                                .placement = m->c->data.moves ? step * PLACEMENT_STEP : 0};
+                                .placement = m->c->data.moves ? m->placement : 0};
             m->first += trips;
         }
     }
@@ -110,6 +112,7 @@ static bool choose_trips(struct measurement *m, GError **error) {
         const double growth = TARGET_NS / exp(log_sum / m->count);
         const double wanted = MAX(ceil(m->trips * MIN(growth, 16)), m->c->shape.min_trips);
         m->trips = (unsigned)CLAMP(wanted, PILOT_TRIPS, most);
+        m->proof_trips = m->trips;
         if (growth <= 16 || m->trips == most)
             return true;
     }

@@ -142,7 +142,8 @@ bool worker_identify(int ordinal, struct gpu_identity *identity, GError **error)
 
 static void serve(const struct worker *worker, int socket) {
     g_autoptr(GError) error = NULL;
-    struct bench bench = {gpu_open(worker->ordinal, &error), worker->with_counters, false};
+    struct bench bench = {gpu_open(worker->ordinal, &error), worker->with_counters,
+                          worker->fixed_placement, false};
     if (!bench.gpu) {
         send_message(socket, error_message(error));
         return;

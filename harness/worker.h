@@ -14,7 +14,8 @@ struct worker {
     const struct plan *plan;
     int ordinal;
     bool with_counters;
-    int timeout_s; // for one case
+    bool fixed_placement; // a buffer that would move between samples stays in one place
+    int timeout_s;        // for one case
     // Zero while no child runs:
     int pid, socket;
 };

@@ -53,7 +53,7 @@ enum counter {
     COUNT_DRAM_WRITES,
     COUNT_SYSTEM_SECTORS,
     COUNT_CLUSTER_REQUESTS,
-    COUNT_CYCLES,
+    COUNT_CYCLES, // of the busiest SM; the others are sums over the GPU
     COUNTERS
 };
 

@@ -39,6 +39,11 @@ struct catalogue *catalogue_new(const struct gpu_limits *gpu) {
         catalogue->family = families[i];
         families[i]->declare(catalogue);
     }
+    for (unsigned i = 0; i < catalogue->cases->len; i++) { // a second opinion on %clock64
+        struct bench_case *c = catalogue->cases->pdata[i];
+        if (c->metric == METRIC_THROUGHPUT)
+            case_counts(c, COUNT_CYCLES, RULE_RECORD, 0);
+    }
     return catalogue;
 }
 

@@ -138,7 +138,7 @@ void place_reaches(struct bench_case *c, enum target target, bool store, double 
         case_counts(c, store ? COUNT_DRAM_WRITES : COUNT_DRAM_READS, RULE_AT_LEAST,
                     units * (lone ? 0.5 : 0.9));
         if (lone) // DRAM's background traffic blurs so few reads; this count has none
-            case_counts(c, COUNT_L2_MISSES, RULE_NEAR, units);
+            case_counts(c, COUNT_L2_MISSES, RULE_AT_LEAST, units * 0.9);
         break;
     case TARGET_HOST:
         case_counts(c, COUNT_SYSTEM_SECTORS, RULE_AT_LEAST, units * 0.9);

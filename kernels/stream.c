@@ -179,7 +179,6 @@ static void add_control(struct catalogue *catalogue, const char *name, unsigned 
         variant_runs(c, v, "LDS", s.bits, groups * SLOTS);
         variant_counts(v, COUNT_SHARED_WAVEFRONTS, RULE_NEAR, (double)groups / GROUPS);
     }
-    case_counts(c, COUNT_CYCLES, RULE_RECORD, 0);
 }
 
 static void add_widths(struct catalogue *catalogue, enum target target, bool store,

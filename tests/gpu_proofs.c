@@ -94,7 +94,7 @@ TEST(the_counters_catch_a_wrong_cache_level) {
 TEST(a_worker_is_replaced_after_a_kernel_faults) {
     g_autoptr(Plan) plan = real_plan("load/shared/b32/latency");
     struct kernel *sound = plan->cases->kernels[GENERIC];
-    break_kernel(plan, GENERIC, "@test ret;", "@test ret; trap;");
+    break_kernel(plan, GENERIC, "@test ret;", "@test ret; setp.eq.u32 test, zero, 0; @test trap;");
     struct worker worker = {plan, 0, true, .timeout_s = 60};
     json_auto_t *faulted = measure_with(&worker);
     assert_string_equal(get_text(record_variant(faulted, GENERIC), "verdict"), "invalid");

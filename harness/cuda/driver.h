@@ -56,8 +56,7 @@ struct gpu {
 
 // What a block writes when it is done.
 struct block_clock {
-    uint64_t cycles;
-    uint32_t sm, unused;
+    uint64_t cycles, sm;
 };
 
 // Queues a launch whose blocks write their clocks to row `row` of gpu->clocks.

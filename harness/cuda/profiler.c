@@ -1,5 +1,4 @@
-// Counters, through CUPTI's range profiler with user ranges and user replay. Nearly every counter
-// takes a pass of its own, so a case collects only those that it declares.
+// Counters, through CUPTI's range profiler with user ranges and user replay.
 #include "harness/counter_names.h"
 #include "harness/cuda/driver.h"
 
@@ -85,7 +84,8 @@ static bool find_metrics(struct profiler *profiler, GError **error) {
         for (enum counter counter = 0; counter < COUNTERS; counter++)
             for (int spelling = 0; spelling < 2 && !profiler->metrics[counter]; spelling++)
                 if (g_strcmp0(known.ppMetricNames[i], counter_metric(counter, spelling)) == 0)
-                    profiler->metrics[counter] = g_strconcat(known.ppMetricNames[i], ".sum", NULL);
+                    profiler->metrics[counter] = g_strconcat(
+                        known.ppMetricNames[i], counter == COUNT_CYCLES ? ".max" : ".sum", NULL);
     return true;
 }
 
@@ -163,6 +163,7 @@ static struct schedule *schedule_for(struct profiler *profiler, uint32_t mask, G
 }
 
 // A range profiler keeps to the first configuration that it is given, so another takes a new one.
+// That costs about 0.15 s, which is why a run takes cases with the same counters together.
 static bool switch_to(struct gpu *gpu, struct schedule *schedule, GError **error) {
     struct profiler *profiler = gpu->profiler;
     if (profiler->current == schedule)
