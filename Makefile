@@ -13,7 +13,7 @@ cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) >/dev/null
 MAKEFLAGS= cmake --build $(1) --parallel $(JOBS) -- --no-print-directory
 endef
 
-.PHONY: all bench test setup offline-kit clean
+.PHONY: all bench test setup offline-kit instruction-table clean
 
 all: setup
 	@$(call compile,$(BUILD))
@@ -35,6 +35,11 @@ offline-kit:
 	@scripts/setup.sh --tests
 	@$(call compile,$(BUILD),-DADDRBENCH_TESTS=ON)
 	@scripts/offline-kit.sh $(BUILD)
+
+instruction-table:
+	@scripts/setup.sh --tests
+	@$(call compile,$(BUILD),-DADDRBENCH_TESTS=ON)
+	ADDRBENCH_REWRITE=1 $(BUILD)/tests/bin/slow_every_architecture
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-sanitize

@@ -89,19 +89,21 @@ static void report_disturbances(const json_t *run) {
             disturbed);
 }
 
-static void report_run(const json_t *run, json_t *seconds, double total_s) {
+static void report_run(const struct session *session, double total_s) {
+    const json_t *run = session->run;
     g_autofree char *description = run_describe(run);
     g_autoptr(GString) phases = g_string_new(NULL);
     const char *phase = NULL;
     json_t *spent = NULL;
     double other_s = total_s;
-    json_object_foreach (seconds, phase, spent) {
+    json_object_foreach (session->seconds, phase, spent) {
         g_string_append_printf(phases, "%s %.1f, ", phase, json_number_value(spent));
         other_s -= json_number_value(spent);
     }
     say("Stored %s", description);
-    say("%zu cases in %.1f s: %sstart-up and storing %.1f",
-        json_array_size(json_object_get(run, "cases")), total_s, phases->str, other_s);
+    say("%zu cases in %.1f s: %sstart-up and storing %.1f; the median pair took %.1f ms to time",
+        json_array_size(json_object_get(run, "cases")), total_s, phases->str, other_s,
+        session->pair_ms);
     const double derived_mhz = get_number(run, "sm_clock_mhz");
     const double nvml_mhz = get_number(run, "nvml_sm_clock_mhz");
     if (fabs(derived_mhz / nvml_mhz - 1) > 0.01)
@@ -140,7 +142,7 @@ static bool run_device(struct request *request, struct store *store, int ordinal
         {plan, ordinal, !request->no_counters, request->fixed_placement, request->timeout_s, 0, 0},
         run,
         seconds,
-        request->display};
+        .display = request->display};
     // A second signal is not caught, and ends the program at once.
     const struct sigaction catch = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
     sigaction(SIGINT, &catch, NULL);
@@ -150,7 +152,7 @@ static bool run_device(struct request *request, struct store *store, int ordinal
         json_array_append(request->finished, run);
         report_faults(request, run, plan);
         report_disturbances(run);
-        report_run(run, seconds, seconds_since(began_us));
+        report_run(&session, seconds_since(began_us));
     }
     if (session_signal) // so that a shell or Slurm sees how it ended
         (void)raise(session_signal);

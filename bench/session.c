@@ -22,7 +22,7 @@ struct loop {
     struct case_state *cases;
     struct progress progress;
     unsigned done, total;
-    GArray *sm_mhz, *memory_mhz;
+    GArray *sm_mhz, *memory_mhz, *pair_ms;
     bool begun, warned;
     GError *error;
 };
@@ -47,6 +47,11 @@ static void take_readings(struct loop *loop, const json_t *reply) {
                    json_number_value(json_object_get(seconds, phase)) + json_number_value(spent));
     const double sm_mhz = get_number(reply, "sm_mhz");
     const double memory_mhz = get_number(reply, "memory_mhz");
+    const double pair_ms =
+        2000 * get_number(json_object_get(reply, "seconds"), "timing") /
+        (double)json_array_size(json_object_get(json_object_get(reply, "record"), "variants"));
+    if (!isnan(pair_ms))
+        g_array_append_val(loop->pair_ms, pair_ms);
     if (!isnan(sm_mhz))
         g_array_append_val(loop->sm_mhz, sm_mhz);
     if (!isnan(memory_mhz))
@@ -172,12 +177,14 @@ bool session_run(struct session *session, GError **error) {
     g_autofree struct case_state *cases = g_new0(struct case_state, plan->count);
     g_autoptr(GArray) sm_mhz = g_array_new(false, false, sizeof(double));
     g_autoptr(GArray) memory_mhz = g_array_new(false, false, sizeof(double));
+    g_autoptr(GArray) pair_ms = g_array_new(false, false, sizeof(double));
     struct loop loop = {session,
                         plan,
                         cases,
                         progress_new("Measuring"),
                         .sm_mhz = sm_mhz,
-                        .memory_mhz = memory_mhz};
+                        .memory_mhz = memory_mhz,
+                        .pair_ms = pair_ms};
     add_benchmarks(&loop);
     if (!loop.total)
         begin(&loop);
@@ -185,5 +192,6 @@ bool session_run(struct session *session, GError **error) {
         error_set(&loop.error, STATUS_USAGE, "--benchmark_filter selects none of the cases");
     progress_clear();
     worker_stop(&session->worker);
+    session->pair_ms = median_of(pair_ms);
     return close_run(&loop, error);
 }

@@ -15,6 +15,7 @@ struct session {
     struct worker worker; // with the plan
     json_t *run;          // its fields; the session adds "cases", the clocks and "complete"
     json_t *seconds;      // where the time went, by phase; the session adds its own
+    double pair_ms;       // set by the session: the median time that timing two variants took
     bool display;         // Google Benchmark prints its report
 };
 

@@ -1,0 +1,53 @@
+// Every case passes the audit for every architecture that the installed ptxas knows, and the
+// published table of instructions is what that ptxas makes. With ADDRBENCH_REWRITE set, as by
+// `make instruction-table`, the table is written instead.
+#include "harness/toolchain.h"
+#include "tests/support/support.h"
+
+#define TABLE SOURCE_DIRECTORY "/results/published/compiled/instructions.json"
+
+// The cases without an axis, a row to a line.
+static char *table_of(const char *ptxas, const json_t *rows) {
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "{\"ptxas\":\"%s\",\"rows\":[", ptxas);
+    const char *joint = "\n";
+    size_t i = 0;
+    const json_t *row = NULL;
+    json_array_foreach (rows, i, row) {
+        if (strchr(get_text(row, "case"), '=') || text_is(row, "audit", "n/a"))
+            continue;
+        g_autofree char *line = json_dumps(row, JSON_COMPACT);
+        g_string_append_printf(text, "%s%s", joint, line);
+        joint = ",\n";
+    }
+    return g_string_free(g_string_append(text, "\n]}\n"), false);
+}
+
+TEST(every_architecture_passes_and_the_published_table_is_current) {
+    g_autoptr(Toolchain) tools = toolchain_open(NULL, NULL);
+    assert_non_null(tools);
+    const struct outcome audit = ADDRBENCH("sass", "--arch=all", "--format=json");
+    const json_t *rows = parse_json(audit.out);
+    size_t i = 0;
+    const json_t *row = NULL;
+    json_array_foreach (rows, i, row)
+        if (text_is(row, "audit", "fail"))
+            print_error("%s %s, %s: %s\n", get_text(row, "arch"), get_text(row, "case"),
+                        get_text(row, "variant"), get_text(row, "note"));
+    assert_exit(audit, 0);
+    assert_true(json_array_size(rows) > (size_t)900 * tools->archs->len);
+    g_autofree char *table = table_of(tools->ptxas_version, rows);
+    if (g_getenv("ADDRBENCH_REWRITE"))
+        write_text(TABLE, table);
+    const char *published = read_text(TABLE);
+    if (text_is(parse_json(published), "ptxas", tools->ptxas_version) &&
+        strcmp(table, published) != 0)
+        fail_msg("%s is out of date; run `make instruction-table`", TABLE);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        IN_SCRATCH(every_architecture_passes_and_the_published_table_is_current),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
