@@ -92,7 +92,8 @@ void counters_prove(struct measurement *m) {
     struct launch launches[2 * MAX_VARIANTS];
     double values[2 * MAX_VARIANTS][COUNTERS];
     for (unsigned i = 0; i < 2 * m->count; i++)
-        launches[i] = (struct launch){.variant = m->variants[i / 2], .trips = trips * (1 + i % 2)};
+        launches[i] = (struct launch){
+            .variant = m->variants[i / 2], .trips = trips * (1 + i % 2), .by_sm = true};
     g_autoptr(GError) error = NULL;
     const bool counted = gpu_count(m->gpu, launches, 2 * m->count, &m->first, mask, values, &error);
     for (size_t i = 0; i < m->count; i++) {

@@ -18,9 +18,10 @@ struct gpu_identity {
 struct launch {
     unsigned variant, trips, first;
     size_t placement; // added to the address of a buffer that moves; less than MOVING_BYTES
+    bool by_sm;       // blocks may take their share of the data by SM, not by number
     // What came of it:
     double elapsed_ns; // between CUDA events
-    double cycles;     // by %clock64, in the slowest block
+    double cycles;     // by %clock64, in the slowest block or, for work on chip, the median one
     bool crowded;      // two blocks ran on one SM
 };
 

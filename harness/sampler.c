@@ -54,7 +54,7 @@ static bool take_rounds(struct measurement *m, struct samples *samples, unsigned
             const unsigned trips = MAX(1, i % LAUNCHES_PER_SAMPLE * m->trips);
             launches[count++] =
                 (struct launch){m->variants[order[i / LAUNCHES_PER_SAMPLE]], trips, m->first,
-                                .placement = m->c->data.moves ? m->placement : 0};
+                                .placement = m->c->data.moves ? m->placement : 0, .by_sm = true};
             m->first += trips;
         }
     }
@@ -78,10 +78,11 @@ static const double *costs(const struct measurement *m, const struct samples *sa
     return m->c->metric == METRIC_HOST ? samples->ns[i] : samples->cycles[i];
 }
 
-// Runs until the clock that cycles and events imply has stopped changing.
+// Runs until the clock that cycles and events imply has stopped changing, or for a second.
 static bool warm_up(struct measurement *m, GError **error) {
     double before_ghz = 0;
-    for (int attempt = 0, steady = 0; attempt < 200 && steady < 4; attempt++) {
+    const gint64 deadline = g_get_monotonic_time() + G_USEC_PER_SEC;
+    for (int steady = 0; steady < 4 && g_get_monotonic_time() < deadline;) {
         struct samples samples = {.rounds = 0};
         if (!take_rounds(m, &samples, FEWEST_ROUNDS, error))
             return false;

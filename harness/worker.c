@@ -129,9 +129,9 @@ static void identify(const struct worker *worker, int socket) {
 }
 
 bool worker_identify(int ordinal, struct gpu_identity *identity, GError **error) {
-    struct worker worker = {.ordinal = ordinal};
+    struct worker worker = {.ordinal = ordinal, .timeout_s = START_TIMEOUT_S};
     json_auto_t *reply = start(&worker, identify, error);
-    reap(&worker);
+    worker_stop(&worker);
     if (!reply)
         return false;
     size_t size = 0;

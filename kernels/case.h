@@ -99,12 +99,14 @@ enum metric {
 // The launch. No SM gets more than one block, so twins have equally many resident warps.
 struct shape {
     unsigned blocks, threads;
-    unsigned active;          // threads that run the loop, if not all
-    unsigned cluster;         // blocks per cluster, if any
-    unsigned shared_bytes;    // per block
-    unsigned ops_per_trip;    // per thread
-    unsigned min_trips;       // to reach a steady state, if more than a few
-    unsigned max_trips;       // where a float checksum would stop being exact, if anywhere
+    unsigned active;       // threads that run the loop, if not all
+    unsigned cluster;      // blocks per cluster, if any
+    unsigned shared_bytes; // per block
+    unsigned ops_per_trip; // per thread
+    unsigned min_trips;    // to reach a steady state, if more than a few
+    unsigned max_trips;    // where a float checksum would stop being exact, if anywhere
+    // Nothing off the SM limits the work, so the median SM's cycles count, not the slowest one's.
+    bool on_chip;
     unsigned distinct_blocks; // results repeat after this many blocks, if not after one
 };
 

@@ -55,6 +55,8 @@ void place_case(struct bench_case *c, const struct catalogue *catalogue, enum ta
     if (target == TARGET_PARAM)
         bind_number(c->bindings, "param_bytes", bytes);
     bind_number(c->bindings, "mixed", target == TARGET_MIXED);
+    c->shape.on_chip =
+        target == TARGET_L1 || !(target_is_global(target) || target == TARGET_NEIGHBOUR);
     c->data.pinned = target == TARGET_HOST;
     c->data.cold = target == TARGET_DRAM || target == TARGET_HOST;
     if (target_is_cluster(target)) {

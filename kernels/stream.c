@@ -87,6 +87,9 @@ static void size_buffer(struct bench_case *c, const struct catalogue *catalogue,
     place_case(c, catalogue, s->target, bytes);
     c->data.copies = per_block ? c->shape.blocks : span / bytes;
     c->data.written = s->store && target_is_global(s->target);
+    // Local stores are written through to L2, and strided constants miss the SM's cache.
+    if ((s->store && s->target == TARGET_LOCAL) || (s->stride && target_is_table(s->target)))
+        c->shape.on_chip = false;
     c->data.moves = c->data.written && !streams(s);
     bind_number(c->bindings, "roams", streams(s) || s->set);
     case_argument(c, "tiles", span / tile);

@@ -96,6 +96,7 @@ static void add(struct catalogue *catalogue, struct table t) {
     place_case(c, catalogue, t.data, t.immediate ? 2 * c->table_bytes : c->table_bytes / 2);
     if (c->data.cold)
         c->data.copies = (size_t)(t.data == TARGET_HOST ? 64 : 512) * MIB / c->data.bytes;
+    c->shape.on_chip &= !t.entries; // a larger table may not fit
     c->question = 4;
     // Eight warps: every thread has a local copy, and more of them would not fit in L1.
     c->shape.threads = t.metric == METRIC_LATENCY ? WARP : 256;

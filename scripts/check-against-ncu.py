@@ -53,7 +53,7 @@ def main() -> None:
         ncu = ["ncu", "--target-processes", "all", "--clock-control", "none", "--cache-control", "none"]
         ncu += ["--kernel-id", "::regex:twin:^[23]$", "--metrics", metrics, "--csv", "--log-file", f"{scratch}/ncu.csv"]
         # Profiling spoils the times, and with them the controls, so the exit status says nothing.
-        subprocess.run([*ncu, *run, "--no-counters"], check=False, capture_output=True)
+        subprocess.run([*ncu, *run, "--no-counters"], check=False, stdout=subprocess.DEVNULL)
         lines = [line for line in Path(scratch, "ncu.csv").read_text().splitlines() if line.startswith('"')]
     theirs: dict[tuple[str, str], list[float]] = defaultdict(list)
     for row in csv.DictReader(lines):

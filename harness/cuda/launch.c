@@ -1,6 +1,8 @@
 // Staging a case's kernels and data, and launching them.
 #include "harness/cuda/driver.h"
 
+#include "results/statistics.h"
+
 #include <string.h>
 
 static const uint64_t WINDOW = 1ULL << 32;
@@ -49,6 +51,7 @@ bool gpu_stage(struct gpu *gpu, const struct planned_case *planned, uint64_t *da
     allocation_clear(&gpu->buffer);
     allocation_clear(&gpu->other_buffer);
     gpu->planned = planned;
+    gpu->dense = false;
     if (planned->c->metric == METRIC_HOST)
         return host_calls_stage(gpu, error);
     for (unsigned v = 0; v < planned->c->variant_count; v++)
@@ -122,24 +125,39 @@ bool launch_enqueue(struct gpu *gpu, const struct launch *launch, unsigned row, 
     CUdeviceptr data = gpu->data + launch->placement;
     CUdeviceptr clocks =
         gpu->clocks.address + (size_t)row * c->shape.blocks * sizeof(struct block_clock);
+    uint32_t by_sm = launch->by_sm && gpu->dense;
     // As in kernels/parts/enter.ptx. The driver reads only as many as the kernel has.
-    void *parameters[] = {
-        &data,           &gpu->lanes.address,    &gpu->table.address,    &gpu->results.address,
-        &clocks,         (void *)&launch->trips, (void *)&launch->first, (void *)c->arguments,
-        gpu->param_table};
+    void *parameters[] = {&data,
+                          &gpu->lanes.address,
+                          &gpu->table.address,
+                          &gpu->results.address,
+                          &clocks,
+                          (void *)&launch->trips,
+                          (void *)&launch->first,
+                          &by_sm,
+                          (void *)c->arguments,
+                          gpu->param_table};
     g_assert(launch->trips > 0); // the loop counts down, so zero would mean 2^32
     return CU(cuLaunchKernelEx, &config, gpu->functions[launch->variant], parameters, NULL);
 }
 
-static void read_clocks(struct launch *launch, const struct block_clock *clocks, unsigned blocks) {
+static void read_clocks(struct gpu *gpu, struct launch *launch, const struct block_clock *clocks) {
+    const struct shape *shape = &gpu->planned->c->shape;
+    g_autofree double *cycles = g_new(double, shape->blocks);
     bool used[1024] = {false};
+    uint64_t last_sm = 0;
     launch->cycles = 0;
     launch->crowded = false;
-    for (unsigned b = 0; b < blocks; b++) {
-        launch->cycles = MAX(launch->cycles, (double)clocks[b].cycles);
+    for (unsigned b = 0; b < shape->blocks; b++) {
+        cycles[b] = (double)clocks[b].cycles;
+        launch->cycles = MAX(launch->cycles, cycles[b]);
         launch->crowded |= used[clocks[b].sm % G_N_ELEMENTS(used)];
         used[clocks[b].sm % G_N_ELEMENTS(used)] = true;
+        last_sm = MAX(last_sm, clocks[b].sm);
     }
+    if (shape->on_chip)
+        launch->cycles = median(cycles, shape->blocks);
+    gpu->dense = !launch->crowded && last_sm < shape->blocks; // PTX does not promise it
 }
 
 // Everything is queued before anything is awaited, so the GPU does not wait on the host between an
@@ -162,7 +180,7 @@ static bool launch_kernels(struct gpu *gpu, struct launch *launches, unsigned co
         if (!CU(cuEventElapsedTime, &elapsed_ms, gpu->events[i], gpu->events[i + 1]))
             return false;
         launches[i].elapsed_ns = elapsed_ms * 1e6;
-        read_clocks(&launches[i], &clocks[(size_t)i * blocks], blocks);
+        read_clocks(gpu, &launches[i], &clocks[(size_t)i * blocks]);
     }
     return true;
 }
