@@ -48,6 +48,8 @@ static bool check_fields(json_t *object, const struct field *fields, const char 
         if (field->type == FIELD_INTEGER)
             json_object_set_new(object, field->name,
                                 json_integer((json_int_t)json_number_value(value)));
+        else if (field->type == FIELD_REAL && json_number_value(value) == 0)
+            set_number(object, field->name, 0); // SQLite would drop the sign of -0
     }
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
         const char *key = json_object_iter_key(at);
@@ -148,9 +150,16 @@ static bool check_header(json_t *run, GError **error) {
         return false;
     if (!g_regex_match_simple("\\A[0-9a-f]{12}\\z", get_text(run, "id"), 0, 0))
         return FAIL(error, STATUS_USAGE, "\"id\" must be 12 lower-case hexadecimal digits");
-    if (!g_regex_match_simple("\\A\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\dZ\\z",
-                              get_text(run, "date"), G_REGEX_RAW, 0))
+    g_autoptr(GDateTime) date = g_date_time_new_from_iso8601(get_text(run, "date"), NULL);
+    g_autoptr(GDateTime) utc = date ? g_date_time_to_utc(date) : NULL;
+    if (!utc)
         return FAIL(error, STATUS_USAGE, "\"date\" must look like 2026-01-31T12:00:00Z");
+    g_autofree char *sortable = g_date_time_format(utc, "%Y-%m-%dT%H:%M:%SZ");
+    set_text(run, "date", sortable);
+    const json_t *options = json_object_get(run, "options");
+    for (size_t i = 0; i < json_array_size(options); i++)
+        if (!has_type(json_array_get(options, i), FIELD_TEXT))
+            return FAIL(error, STATUS_USAGE, "\"options\" must hold only texts");
     const json_t *cases = json_object_get(run, "cases");
     if (!json_is_array(cases) || json_array_size(cases) > MAX_CASES)
         return FAIL(error, STATUS_USAGE, "\"cases\" must be an array of at most %d", MAX_CASES);
@@ -195,6 +204,13 @@ static size_t read_chunk(void *buffer, size_t size, void *context) {
     return source->bytes > MAX_RUN_FILE_BYTES || ferror(source->file) ? (size_t)-1 : got;
 }
 
+// jansson takes half a word or number for a syntax error.
+static bool is_cut_short(const json_error_t *problem, size_t bytes) {
+    return json_error_code(problem) == json_error_premature_end_of_input ||
+           (json_error_code(problem) == json_error_invalid_syntax &&
+            (size_t)problem->position == bytes);
+}
+
 static json_t *parse(const char *path, GError **error) {
     GStatBuf status;
     struct source source = {g_stat(path, &status) == 0 ? fopen(path, "rb") : NULL, 0};
@@ -211,7 +227,7 @@ static json_t *parse(const char *path, GError **error) {
         error_set(error, STATUS_USAGE, "%s", g_strerror(errno));
     else if (MAX((size_t)status.st_size, source.bytes) > MAX_RUN_FILE_BYTES)
         error_set(error, STATUS_USAGE, "larger than the limit of %d MiB", MAX_RUN_FILE_BYTES >> 20);
-    else if (!run && json_error_code(&problem) == json_error_premature_end_of_input)
+    else if (!run && is_cut_short(&problem, source.bytes))
         error_set(error, STATUS_USAGE, "the file is cut short: it ends at line %d", problem.line);
     else if (!run)
         error_set(error, STATUS_USAGE, "not JSON in UTF-8: line %d: %s", problem.line,

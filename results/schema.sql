@@ -22,6 +22,8 @@ CREATE TABLE cases (
     PRIMARY KEY (run, position), UNIQUE (run, "case")
 );
 
+CREATE INDEX controls ON cases (run, position, expected_ratio) WHERE expected_ratio IS NOT NULL;
+
 -- The variant at place 0 is its case's baseline.
 CREATE TABLE variants (
     run TEXT NOT NULL, position INTEGER NOT NULL, place INTEGER NOT NULL, variant TEXT NOT NULL,
@@ -38,7 +40,7 @@ CREATE TABLE variants (
 
 CREATE TABLE texts (hash TEXT PRIMARY KEY, text TEXT NOT NULL);
 
--- The shipped run files that have been read in.
+-- The shipped run files that have been read in, each as its name, size and time of change.
 CREATE TABLE published_files (name TEXT PRIMARY KEY);
 
 CREATE VIEW results AS

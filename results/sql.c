@@ -29,9 +29,11 @@ static json_t *column_value(sqlite3_stmt *statement, int column) {
     case SQLITE_FLOAT:
         return json_real(sqlite3_column_double(statement, column));
     case SQLITE_TEXT: {
+        // As from a run file, so that a run is the same whether it was measured or imported.
         const char *text = (const char *)sqlite3_column_text(statement, column);
-        return g_strcmp0(declared, "JSON_TEXT") == 0 ? json_loads(text, 0, NULL)
-                                                     : json_string(text);
+        return g_strcmp0(declared, "JSON_TEXT") == 0
+                   ? json_loads(text, JSON_DECODE_INT_AS_REAL, NULL)
+                   : json_string(text);
     }
     default:
         return json_null();

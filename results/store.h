@@ -43,5 +43,11 @@ json_t *store_load(struct store *store, const char *id, enum detail detail, GErr
 // A run's rows of the view `results`.
 json_t *store_results(struct store *store, const char *id, GError **error);
 
+// The "cost", "ratio" and "difference" of a variant in every run that repeats the experiment of run
+// `id`: the same GPU model, ptxas and PTX. Left out are results that are invalid or disturbed, and
+// runs that are superseded or have a failed control.
+json_t *store_reruns(struct store *store, const char *id, const char *case_name,
+                     const char *variant, GError **error);
+
 // For queries of a command's own.
 struct sqlite3 *store_db(struct store *store);

@@ -1,7 +1,12 @@
 #include "results/table.h"
 
+static const char *const names[] = {"table", "csv", "json", "md", "markdown"};
+
+const char *format_name(enum format format) {
+    return names[format];
+}
+
 bool format_parse(const char *text, enum format *format, GError **error) {
-    static const char *const names[] = {"table", "csv", "json", "md", "markdown"};
     g_autofree char *name = g_strstrip(g_strdup(text ? text : names[0]));
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (g_ascii_strcasecmp(name, names[i]) == 0) {

@@ -8,6 +8,7 @@ enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_MARKDOWN };
 
 // Reads "table", "csv", "json" or "md", in any letter case. NULL is "table".
 bool format_parse(const char *text, enum format *format, GError **error);
+const char *format_name(enum format format);
 
 // Whether people read it, not programs: numbers are then rounded, and a command may choose fewer
 // columns.

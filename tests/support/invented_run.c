@@ -37,6 +37,7 @@ void invent_outcome(json_t *variant, const char *verdict, const char *note) {
     set_text(variant, "verdict", verdict);
     set_text(variant, "note", note);
     set_text(variant, "checksum", strcmp(verdict, "invalid") == 0 ? "fail" : "n/a");
+    set_text(variant, "sass", strcmp(verdict, "no-instruction") == 0 ? "pass" : "n/a");
     set_text(variant, "counters", "n/a");
 }
 

@@ -1,0 +1,236 @@
+// The database: what goes in comes out, what is refused changes nothing, and writers can meet.
+#include "tests/support/invented_run.h"
+
+#include "results/sql.h"
+#include "results/store.h"
+
+#include <glib/gstdio.h>
+#include <sys/wait.h>
+
+#define DATABASE "addrbench/results.db"
+#define FIXTURES SOURCE_DIRECTORY "/tests/fixtures/"
+
+static void execute(const char *path, const char *sql) {
+    sqlite3 *db = NULL;
+    assert_int_equal(sqlite3_open(path, &db), SQLITE_OK);
+    assert_true(sql_script(db, sql, NULL));
+    sqlite3_close(db);
+}
+
+static char *digest(const char *path) {
+    g_autofree char *bytes = NULL;
+    size_t size = 0;
+    assert_true(g_file_get_contents(path, &bytes, &size, NULL));
+    return g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)bytes, size);
+}
+
+#define assert_untouched(path, statement)                                                          \
+    do {                                                                                           \
+        g_autofree char *digest_before = digest(path);                                             \
+        statement;                                                                                 \
+        g_autofree char *digest_after = digest(path);                                              \
+        assert_string_equal(digest_before, digest_after);                                          \
+    } while (0)
+
+static json_t *small_run(char digit) {
+    json_t *run = invent_run(digit);
+    invent_case(run, "first", 10, 20);
+    invent_case(run, "second", 30, 40);
+    return run;
+}
+
+TEST(export_then_import_loses_nothing_and_importing_twice_changes_nothing) {
+    script("NOISE", "0.01");
+    assert_exit(SCRIPTED("run", "--out=run.json", "--label=é \"'`<script>=|%_\n", "--filter",
+                         "^(window/shared|convert/shared/cvta.*|host/pinned/upload/latency$)"),
+                0);
+    const json_t *first = json_of(SCRIPTED("import", "run.json", "--db=b.db", "--format=json"));
+    const char *id = get_text(json_array_get(first, 0), "id");
+    assert_true(get_flag(json_array_get(first, 0), "added"));
+    assert_string_equal(SCRIPTED("export", id, "--db=b.db", "--out=-").out, read_text("run.json"));
+    assert_string_equal(SCRIPTED("show", id, "--db=b.db", "--format=csv").out,
+                        SCRIPTED("show", "--format=csv").out);
+    assert_untouched("b.db",
+                     assert_contains(SCRIPTED("import", "run.json", "--db=b.db").out, "false"));
+    assert_untouched(DATABASE, assert_exit(SCRIPTED("import", "run.json", "run.json"), 0));
+}
+
+TEST(one_bad_file_keeps_the_others_out_too) {
+    import_run(small_run('1'));
+    write_run(small_run('2'), "good.json");
+    write_text("cut.json", "{\"format\":");
+    assert_untouched(DATABASE, assert_refused(SCRIPTED("import", "good.json", "cut.json"), 2,
+                                              "cut.json: the file is cut short"));
+}
+
+TEST(a_different_run_under_a_known_id_is_refused) {
+    import_run(small_run('1'));
+    json_t *other = small_run('1');
+    invent_samples(variant_of(json_array_get(json_object_get(other, "cases"), 1), 0), 30, 0.001);
+    write_run(other, "other.json"); // the same summaries, from other samples
+    assert_untouched(DATABASE, assert_refused(SCRIPTED("import", "other.json"), 2,
+                                              "other.json: the database has a different run"));
+}
+
+TEST(a_newer_schema_or_a_foreign_file_is_refused_and_left_untouched) {
+    import_run(small_run('1'));
+    execute(DATABASE, "PRAGMA user_version = 99");
+    assert_untouched(
+        DATABASE, assert_refused(SCRIPTED("import", "111111111111.json"), 2, "schema version 99"));
+    execute("foreign.db", "CREATE TABLE runs (x)");
+    assert_untouched("foreign.db", assert_refused(SCRIPTED("runs", "--db=foreign.db"), 2,
+                                                  "foreign.db is a database of some other"));
+    assert_untouched("111111111111.json", assert_refused(SCRIPTED("runs", "--db=111111111111.json"),
+                                                         2, "not a database"));
+}
+
+TEST(export_does_not_overwrite_a_database) {
+    import_run(small_run('1'));
+    assert_untouched(
+        DATABASE, assert_refused(SCRIPTED("export", "1", "--out", DATABASE), 2, "is a database"));
+    assert_refused(SCRIPTED("export", "1", "--out=no/such.json"), 2, "no/such.json");
+}
+
+TEST(a_closed_run_cannot_change) {
+    json_t *run = small_run('1');
+    import_run(run);
+    g_autoptr(Store) store = store_open(DATABASE, NULL);
+    g_autoptr(GError) error = NULL;
+    assert_false(store_put_run(store, run, &error));
+    assert_contains(error->message, "is closed");
+    assert_false(store_put_case(store, get_text(run, "id"), 0,
+                                json_array_get(json_object_get(run, "cases"), 1),
+                                json_object_get(run, "texts"), NULL));
+}
+
+TEST(deleted_rows_are_noticed_and_shift_no_figures) {
+    import_run(small_run('1'));
+    execute(DATABASE, "DELETE FROM variants WHERE position = 0");
+    assert_refused(SCRIPTED("cite", "first", "1"), 2, "lost some of the rows");
+}
+
+TEST(the_views_give_results_and_raw_samples) {
+    import_run(small_run('1'));
+    g_autoptr(Store) store = store_open(DATABASE, NULL);
+    json_auto_t *rows = sql_query(
+        store_db(store),
+        "SELECT count(*) AS n, avg(cycles) AS cycles, avg(ns) AS ns, baseline FROM samples JOIN"
+        " results USING (run, \"case\", variant) WHERE \"case\" = 'second' AND variant = 'generic'",
+        NULL, NULL);
+    assert_true(json_equal(
+        rows, parse_json("[{\"n\":9, \"cycles\":40.0, \"ns\":20.0, \"baseline\":\"explicit\"}]")));
+}
+
+static GPid start(const char *const *argv) {
+    GPid child = 0;
+    assert_true(g_spawn_async(NULL, (char **)argv, NULL,
+                              G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL,
+                              &child, NULL));
+    return child;
+}
+
+static void assert_all_succeed(const GPid *children, size_t count) {
+    int failures = 0;
+    for (size_t i = 0; i < count; i++) {
+        int status = -1;
+        failures += waitpid(children[i], &status, 0) < 0 || status != 0;
+    }
+    assert_int_equal(failures, 0);
+}
+
+TEST(processes_can_create_one_database_at_once) {
+    static const char *const files[] = {"0.json", "1.json", "2.json", "3.json"};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+        write_run(small_run(files[i][0]), files[i]);
+    for (int round = 0; round < 20; round++) {
+        g_autofree char *db = g_strdup_printf("--db=%d/new.db", round);
+        GPid children[G_N_ELEMENTS(files)];
+        for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+            children[i] =
+                start((const char *[]){SCRIPTED_PROGRAM, "import", db, files[i], files[0], NULL});
+        assert_all_succeed(children, G_N_ELEMENTS(children));
+        assert_int_equal(json_array_size(json_of(SCRIPTED("runs", db, "--format=json"))), 4);
+    }
+}
+
+TEST(processes_can_measure_into_one_database_at_once) {
+    static const char *const files[] = {"a.json", "b.json"};
+    GPid children[G_N_ELEMENTS(files)];
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+        children[i] = start((const char *[]){SCRIPTED_PROGRAM, "run", "--out", files[i],
+                                             "--filter=^load/shared/b.*/throughput$", NULL});
+    assert_all_succeed(children, G_N_ELEMENTS(children));
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        const json_t *run = parse_json(read_text(files[i]));
+        assert_true(get_flag(run, "complete"));
+        assert_string_equal(SCRIPTED("export", get_text(run, "id"), "--out=-").out,
+                            read_text(files[i]));
+    }
+}
+
+// A copy of the program finds its published runs beside itself.
+#define SHIPPED(...) run_program((const char *[]){"bin/addrbench-scripted", __VA_ARGS__, NULL})
+#define PUBLISHED "share/addrbench/published/"
+
+static void ship(void) {
+    assert_int_equal(g_mkdir_with_parents(PUBLISHED "folder", 0777) | g_mkdir("bin", 0777), 0);
+    assert_exit(run_program((const char *[]){"cp", SCRIPTED_PROGRAM, "bin", NULL}), 0);
+}
+
+TEST(a_superseded_published_run_stays_and_says_so) {
+    ship();
+    write_run(small_run('1'), PUBLISHED "gpu.json");
+    assert_lacks(assert_exit(SHIPPED("cite", "first"), 0).out, "superseded");
+    json_t *better = small_run('2');
+    set_text(better, "label", "under the same file name");
+    write_run(better, PUBLISHED "gpu.json");
+    json_t *older_ptxas = small_run('3');
+    set_text(older_ptxas, "ptxas", "12.8.1");
+    write_run(older_ptxas, PUBLISHED "gpu-12.json");
+    assert_contains(SHIPPED("cite", "first", "1").out, "superseded by run 222222222222");
+    const char *current = SHIPPED("cite", "first", "invented").out;
+    assert_contains(current, "published run 222222222222");
+    assert_lacks(current, "superseded");
+    assert_lacks(current, "ranges");
+}
+
+TEST(publishing_an_edited_copy_does_not_lock_its_contributor_out) {
+    ship();
+    json_t *run = small_run('1');
+    set_text(run, "label", "private");
+    import_run(run);
+    write_run(small_run('1'), PUBLISHED "gpu.json");
+    assert_contains(assert_exit(SHIPPED("runs"), 0).out, "private");
+}
+
+TEST(format_1_and_schema_1_still_open_whole) {
+    const json_t *file = parse_json(read_text(FIXTURES "scripted-format-1.json"));
+    const char *id = get_text(file, "id");
+    execute("old.db", read_text(FIXTURES "scripted-schema-1.sql"));
+    assert_exit(SCRIPTED("import", FIXTURES "scripted-format-1.json"), 0);
+    assert_true(json_equal(file, json_of(SCRIPTED("export", id, "--out=-"))));
+    assert_true(json_equal(file, json_of(SCRIPTED("export", id, "--out=-", "--db=old.db"))));
+    assert_string_equal(assert_exit(SCRIPTED("show", "--format=csv", "--db=old.db"), 0).out,
+                        SCRIPTED("show", id, "--format=csv").out);
+    write_run(small_run('1'), "new.json");
+    assert_exit(SCRIPTED("import", "new.json", "--db=old.db"), 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        IN_SCRATCH(export_then_import_loses_nothing_and_importing_twice_changes_nothing),
+        IN_SCRATCH(one_bad_file_keeps_the_others_out_too),
+        IN_SCRATCH(a_different_run_under_a_known_id_is_refused),
+        IN_SCRATCH(a_newer_schema_or_a_foreign_file_is_refused_and_left_untouched),
+        IN_SCRATCH(export_does_not_overwrite_a_database),
+        IN_SCRATCH(a_closed_run_cannot_change),
+        IN_SCRATCH(deleted_rows_are_noticed_and_shift_no_figures),
+        IN_SCRATCH(the_views_give_results_and_raw_samples),
+        IN_SCRATCH(processes_can_create_one_database_at_once),
+        IN_SCRATCH(processes_can_measure_into_one_database_at_once),
+        IN_SCRATCH(a_superseded_published_run_stays_and_says_so),
+        IN_SCRATCH(publishing_an_edited_copy_does_not_lock_its_contributor_out),
+        IN_SCRATCH(format_1_and_schema_1_still_open_whole),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
