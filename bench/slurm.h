@@ -1,0 +1,35 @@
+// Jobs on a Slurm cluster, through sinfo and sbatch.
+#pragma once
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+struct job {
+    char *name;        // such as "partition a100"
+    char *stem;        // its files are STEM.json and STEM.log
+    GPtrArray *wishes; // the sbatch options that choose its GPU
+    char *id;          // Slurm's, once it has accepted the job
+    GPid sbatch;       // waits for the job
+    FILE *replies;     // its standard output
+};
+
+// What tells GPU types apart. Each is a list that ends with NULL, or NULL.
+struct gpu_types {
+    char **partitions, **constraints, **gres;
+};
+
+// An array of struct job *, which owns them: one for each type, or if there is none, one for each
+// type of GPU that the cluster lists.
+GPtrArray *slurm_jobs(const struct gpu_types *types, GError **error);
+
+// Writes the batch script into the folder that the jobs will run in.
+bool slurm_prepare(const char *directory, GError **error);
+
+// Submits `command`, an `addrbench run` without its --db. `extra` holds more options for sbatch,
+// or is NULL. sbatch's own messages go to standard error.
+bool slurm_submit(struct job *job, const char *directory, char *const *extra,
+                  const char *const *command, GError **error);
+
+// Waits for a submitted job. Anything but exit status 0 is an error.
+bool slurm_wait(struct job *job, GError **error);
