@@ -12,9 +12,12 @@ struct sass_reader {
     GHashTable *labels; // to the index of the next instruction, plus one
     const char *function, *file;
     unsigned line;
+    bool line_is_settled; // the rest of its chain of inlined calls does not matter
+    GRegex *toolkit_header;
+    GPtrArray *cases;
 };
 
-static bool has_modifier(const char *mnemonic, const char *modifier) {
+bool has_modifier(const char *mnemonic, const char *modifier) {
     const size_t length = strlen(modifier);
     for (const char *dot = strchr(mnemonic, '.'); dot; dot = strchr(dot + 1, '.'))
         if (strncmp(dot + 1, modifier, length) == 0 && (dot[length + 1] == '.' || !dot[length + 1]))
@@ -98,6 +101,7 @@ static void read_instruction(struct sass_reader *reader, const char *line) {
         *text == '@' || (opcode_is(&instruction, "BRA") &&
                          (strchr(text, ',') || strstr(text, ".DIV") || strstr(text, ".CONV")));
     g_array_append_val(reader->code, instruction);
+    reader->line_is_settled = false;
 }
 
 int sass_successors(const struct section *section, int index, int next[2]) {
@@ -110,6 +114,22 @@ int sass_successors(const struct section *section, int index, int next[2]) {
     if (branches && instruction->target >= 0)
         next[count++] = instruction->target;
     return count;
+}
+
+// The successors one by one, then -1. Loops also run through a switch's indirect branch, and
+// through the CALL to a local label with which ptxas leaves a long inner loop and never returns.
+static int loop_edge(const struct section *section, int index, int edge) {
+    const struct instruction *instruction = &section->code[index];
+    const bool falls_through = instruction->conditional && index + 1 < section->length;
+    if (instruction->cases)
+        return edge < falls_through ? index + 1 : instruction->cases[edge - falls_through];
+    int next[2];
+    const int count = sass_successors(section, index, next);
+    if (edge < count)
+        return next[edge];
+    const bool leaves = instruction->target >= 0 && opcode_is(instruction, "CALL") &&
+                        strstr(instruction->text, "`(.L");
+    return edge == count && leaves ? instruction->target : -1;
 }
 
 // Tarjan's strongly connected components, with its own stack: vendor kernels are too long to
@@ -130,9 +150,8 @@ static void mark_loops(const struct section *section, struct instruction *code) 
                 *node = (struct node){order, order, 0, from, top, true};
                 top = at;
             }
-            int next[2];
-            if (node->edge < sass_successors(section, at, next)) {
-                const int to = next[node->edge];
+            const int to = loop_edge(section, at, node->edge);
+            if (to >= 0) {
                 if (!nodes[to].order) { // the edge is looked at again on the way back
                     from = at;
                     at = to;
@@ -153,14 +172,25 @@ static void mark_loops(const struct section *section, struct instruction *code) 
     }
 }
 
+static int label_index(const struct sass_reader *reader, const char *text) {
+    g_autofree char *label = g_strndup(text, strcspn(text, "),\""));
+    const int index = GPOINTER_TO_INT(g_hash_table_lookup(reader->labels, label)) - 1;
+    return index < (int)reader->code->len ? index : -1;
+}
+
+// "BRA `(.L_x_3)", or: BRX R4 -0x90 (*"BRANCH_TARGETS .L_x_7,.L_x_8"*)
 static void resolve_targets(const struct sass_reader *reader, struct instruction *code) {
     for (unsigned i = 0; i < reader->code->len; i++) {
-        const char *open = strstr(code[i].text, "`(");
-        if (!open)
+        const char *at = strstr(code[i].text, "`(");
+        if (at)
+            code[i].target = label_index(reader, at + 2);
+        if (!(at = strstr(code[i].text, "BRANCH_TARGETS")))
             continue;
-        g_autofree char *label = g_strndup(open + 2, strcspn(open + 2, ")"));
-        const int target = GPOINTER_TO_INT(g_hash_table_lookup(reader->labels, label)) - 1;
-        code[i].target = target < (int)reader->code->len ? target : -1;
+        GArray *cases = g_array_new(false, false, sizeof(int));
+        for (int index = 0; index >= 0; g_array_append_val(cases, index))
+            index = (at = strstr(at + 1, ".L")) ? label_index(reader, at) : -1;
+        code[i].cases = (const int *)(void *)cases->data;
+        g_ptr_array_add(reader->cases, g_array_free(cases, false));
     }
 }
 
@@ -177,12 +207,27 @@ static void close_section(struct sass_reader *reader) {
     reader->function = reader->file = NULL;
     reader->line = 0;
     g_array_set_size(reader->code, 0);
+    g_ptr_array_set_size(reader->cases, 0);
     g_hash_table_remove_all(reader->labels);
     g_string_chunk_clear(reader->strings);
 }
 
 static const char *keep(struct sass_reader *reader, const char *text, const char *until) {
     return g_string_chunk_insert_len(reader->strings, text, (gssize)strcspn(text, until));
+}
+
+// A chain of inlined calls takes a line for each, the innermost first:
+//     //## File "atomic.h", line 81 inlined at "mine.cu", line 8
+//     //## File "mine.cu", line 8
+static void read_location(struct sass_reader *reader, const char *file, const char *number) {
+    if (reader->line_is_settled) {
+        reader->line_is_settled = strstr(number, " inlined at ") != NULL;
+        return;
+    }
+    reader->file = keep(reader, file, "\"");
+    reader->line = (unsigned)strtoul(number, NULL, 10);
+    reader->line_is_settled = strstr(number, " inlined at ") &&
+                              !g_regex_match(reader->toolkit_header, reader->file, 0, NULL);
 }
 
 void sass_reader_line(struct sass_reader *reader, const char *line) {
@@ -200,8 +245,7 @@ void sass_reader_line(struct sass_reader *reader, const char *line) {
     } else if (g_str_has_prefix(line, "/*")) {
         read_instruction(reader, line);
     } else if (g_str_has_prefix(line, "//## File \"") && (found = strstr(line, "\", line "))) {
-        reader->file = keep(reader, line + 11, "\"");
-        reader->line = (unsigned)strtoul(found + 8, NULL, 10);
+        read_location(reader, line + 11, found + 8);
     } else if (g_str_has_prefix(line, ".other")) {
         reader->section.is_kernel |= strstr(line, "STO_CUDA_ENTRY") != NULL;
     } else if (line[strcspn(line, ": \t")] == ':') {
@@ -219,6 +263,11 @@ struct sass_reader *sass_reader_new(section_callback *callback, void *context) {
     reader->strings = g_string_chunk_new(1 << 16);
     reader->code = g_array_new(false, false, sizeof(struct instruction));
     reader->labels = g_hash_table_new(g_str_hash, g_str_equal);
+    reader->cases = g_ptr_array_new_with_free_func(g_free);
+    reader->toolkit_header =
+        g_regex_new("(^/usr|/cuda(-?[0-9.]+)?|/cuda/[0-9.]+|/bin/+\\.\\.|/targets/[^/]+|"
+                    "/clang/[0-9.]+)/+include/",
+                    G_REGEX_RAW, 0, NULL);
     return reader;
 }
 
@@ -227,6 +276,8 @@ void sass_reader_finish(struct sass_reader *reader) {
     g_string_chunk_free(reader->strings);
     g_array_unref(reader->code);
     g_hash_table_unref(reader->labels);
+    g_ptr_array_unref(reader->cases);
+    g_regex_unref(reader->toolkit_header);
     g_free(reader);
 }
 

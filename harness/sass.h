@@ -16,9 +16,12 @@ struct instruction {
     unsigned bits;        // the width of a memory access; zero for anything else
     bool conditional;     // may fall through, even if it is a branch or an exit
     int target;           // the index that it branches to or calls, or -1
+    const int *cases;     // for an indirect branch: the indices that it may go to, ending with -1
     int loop;             // the same for all instructions of one outermost loop, or -1
     const char *function; // the symbol that it lies in
-    const char *file;     // its source, or NULL without line information
+    // Its source, or NULL without line information. Code inlined from the toolkit's headers belongs
+    // to the line that called it, if the listing has the chain (--print-line-info-inline).
+    const char *file;
     unsigned line;
 };
 
@@ -45,6 +48,9 @@ void sass_read(const char *listing, section_callback *callback, void *context);
 
 // Where control can go next within a function, a call counting as a step. Returns how many places.
 int sass_successors(const struct section *section, int index, int next[2]);
+
+// Whether a mnemonic has this part after its first: "64" in "LD.E.64".
+bool has_modifier(const char *mnemonic, const char *modifier);
 
 static inline bool opcode_is(const struct instruction *instruction, const char *opcode) {
     return g_str_equal(instruction->opcode, opcode);

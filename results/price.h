@@ -1,0 +1,24 @@
+// What one generic access costs, looked up in a run: the throughput of the case that executes the
+// same instruction, in cycles per warp, beside its explicit twin's.
+#pragma once
+
+#include "results/run.h"
+
+enum pointee { POINTEE_SHARED, POINTEE_GLOBAL };
+
+struct price {
+    const char *case_name; // borrowed from the run; NULL if there is no price
+    double generic, explicit;
+    const char *verdict;
+    bool unchecked; // one of the three proofs could not be made
+    bool disturbed;
+};
+
+// `access` and `operation` are as in case names: "store" and "b32", or "red" and "add.u32", which
+// may end in ".cta" or ".sys". There is no price if the run is NULL, lacks that very case, or has
+// no valid cost for one of its twins.
+struct price price_find(const json_t *run, const char *access, const char *operation,
+                        enum pointee pointee);
+
+// Such as "2.00 against 1.00, slower", or "no price". The caller frees it.
+char *price_text(struct price price);

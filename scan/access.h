@@ -1,0 +1,20 @@
+// What kind of memory access an instruction is, in the words that case names use.
+#pragma once
+
+#include "harness/sass.h"
+
+// The texts are interned, so kinds compare by pointer.
+struct kind {
+    const char *access;    // load, store, atom, or red for an atomic whose result is unused
+    const char *operation; // "b32", "b64.strong", "add.f32", "add.u32.sys"
+    unsigned bits;
+};
+
+// LD, ST or ATOM.
+bool is_generic(const struct instruction *instruction);
+
+// `instruction` must have a width.
+struct kind kind_of(const struct instruction *instruction);
+
+// What follows the mnemonic.
+const char *operands_of(const struct instruction *instruction);

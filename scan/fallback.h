@@ -1,0 +1,14 @@
+// Finds the code that ptxas adds to a generic atomic.
+//
+// Where a space lacks the operation, ATOM does nothing and clears a predicate. The code under that
+// predicate tests the space with QSPC and then runs one of these:
+//     LDS, ATOMS.CAST   in a loop, for shared memory
+//     LD, ATOM.CAST     in a loop, for another block's shared memory
+//     LD, ST            for local memory; an exchange whose result is unused has no LD
+#pragma once
+
+#include "harness/sass.h"
+
+// For each instruction, the index of the access that it is a part of: its own, unless it is in a
+// fallback. The caller frees the array.
+int *fallback_owners(const struct section *section);
