@@ -13,7 +13,7 @@ cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) >/dev/null
 MAKEFLAGS= cmake --build $(1) --parallel $(JOBS) -- --no-print-directory
 endef
 
-.PHONY: all bench test setup offline-kit instruction-table clean
+.PHONY: all bench test setup offline-kit instruction-table repeatability clean
 
 all: setup
 	@$(call compile,$(BUILD))
@@ -35,6 +35,15 @@ offline-kit:
 	@scripts/setup.sh --tests
 	@$(call compile,$(BUILD),-DADDRBENCH_TESTS=ON)
 	@scripts/offline-kit.sh $(BUILD)
+
+# Ten runs in ten processes, and how well they agree. Needs a GPU and Python 3.10.
+repeatability: all
+	rm -rf $(BUILD)/repeatability && mkdir $(BUILD)/repeatability
+	for i in 0 1 2 3 4 5 6 7 8 9; do \
+	  $(BUILD)/addrbench run --db $(BUILD)/repeatability/results.db --out $(BUILD)/repeatability/$$i.json \
+	    $${ADDRBENCH_FILTER:+--filter "$$ADDRBENCH_FILTER"} >/dev/null || [ $$? -eq 1 ] || exit; \
+	done
+	scripts/repeatability.py $(BUILD)/addrbench $(BUILD)/repeatability/*.json
 
 instruction-table:
 	@scripts/setup.sh --tests

@@ -25,11 +25,13 @@ static bool obeys(enum rule rule, double found, double declared) {
     }
 }
 
-static void judge(const struct measurement *m, unsigned v, const double *once, const double *twice,
-                  unsigned trips) {
+// `launches` are the two that `once` and `twice` were counted in.
+static void judge(const struct measurement *m, const struct launch *launches, const double *once,
+                  const double *twice) {
+    const unsigned v = launches->variant;
     static const char *const rules[] = {"",      "exactly", "at least", "at most",
                                         "about", "exactly", "recorded"};
-    const double ops = measurement_ops(m) * trips;
+    const double ops = measurement_ops(m) * launches->trips;
     json_t *variant = record_variant(m->record, v);
     bool failed = false;
     bool unchecked = false;
@@ -41,6 +43,8 @@ static void judge(const struct measurement *m, unsigned v, const double *once, c
         if (declared.rule == RULE_AS_AUDITED)
             declared.per_op =
                 (double)audited_events(m->planned->kernels[v], counter) / m->c->shape.ops_per_trip;
+        if (counter == COUNT_CYCLES) // what %clock64 made of the same launches
+            declared.per_op = (launches[1].slowest_cycles - launches[0].slowest_cycles) / ops;
         if (declared.rule == RULE_NONE || (isnan(found) && declared.rule == RULE_RECORD))
             continue;
         if (isnan(found)) {
@@ -98,7 +102,7 @@ void counters_prove(struct measurement *m) {
     const bool counted = gpu_count(m->gpu, launches, 2 * m->count, &m->first, mask, values, &error);
     for (size_t i = 0; i < m->count; i++) {
         if (counted)
-            judge(m, m->variants[i], values[2 * i], values[2 * i + 1], trips);
+            judge(m, &launches[2 * i], values[2 * i], values[2 * i + 1]);
         else
             record_note(record_variant(m->record, m->variants[i]), "counters were not checked: %s",
                         error->message);

@@ -22,7 +22,8 @@ struct launch {
     // What came of it:
     double elapsed_ns; // between CUDA events
     double cycles;     // by %clock64, in the slowest block or, for work on chip, the median one
-    bool crowded;      // two blocks ran on one SM
+    double slowest_cycles;
+    bool crowded; // two blocks ran on one SM
 };
 
 struct gpu_condition {
@@ -60,7 +61,8 @@ const char *gpu_counters_problem(struct gpu *gpu);
 
 // Counts events of each launch: values[launch][counter], for the counters in the bit mask. One that
 // this GPU lacks is NaN. The launches are replayed; *first numbers their trips, and moves on.
-bool gpu_count(struct gpu *gpu, const struct launch *launches, unsigned count, unsigned *first,
+// They get the cycles of their last replay.
+bool gpu_count(struct gpu *gpu, struct launch *launches, unsigned count, unsigned *first,
                uint32_t mask, double (*values)[COUNTERS], GError **error);
 
 struct gpu_condition gpu_condition(struct gpu *gpu);

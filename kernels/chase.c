@@ -101,7 +101,8 @@ static void add(struct catalogue *catalogue, struct chase s) {
     if (target_is_table(s.target)) // one lap fills the constant caches
         c->shape.min_trips = (unsigned)s.links / links + 1;
     c->other_instructions = 16 + links * (2 * s.add + (s.bits > 32 ? s.bits / 32 : 0));
-    if (target_is_cluster(s.target)) // ptxas rebuilds a generic address for each explicit access
+    // ptxas rebuilds a generic address for each explicit cluster access, and a split chain has two.
+    if (target_is_cluster(s.target) || s.target == TARGET_MIXED)
         c->other_instructions += 2 * links;
     case_argument(c, "ring_bytes", ring_bytes);
     case_argument(c, "advance", links * s.step % s.links * s.pitch);

@@ -31,7 +31,7 @@ static struct layout layout_of(const struct stream *s) {
     const unsigned width = s->bits / 8;
     if (target_is_table(s->target))
         return (struct layout){1024, 32, SLOTS * 32 + WARP * s->stride};
-    unsigned threads = MIN(1024, (streams(s) ? 16 * KIB : ON_CHIP_PITCH) / width);
+    unsigned threads = MIN(1024, (s->target == TARGET_DRAM ? 16 * KIB : ON_CHIP_PITCH) / width);
     if (streams(s) && s->warps) // fewer warps must still cover the region, or it would fit in L2
         threads = s->warps * WARP;
     // Local slots have gaps, which keep ptxas from fusing the explicit accesses.
@@ -154,6 +154,11 @@ static void add(struct catalogue *catalogue, struct stream s) {
     const bool with_ldg = target_is_global(s.target) && !s.store && !s.order && !s.set && !s.warps;
     place_access_twins(c, s.target, s.store, s.bits, with_ldg);
     place_reaches(c, s.target, s.store, units_per_op(&s));
+    // A few requests still merge when two SMs want a line at once; that none hits L1 is the proof.
+    if (s.target == TARGET_L2 && !s.store) {
+        case_counts(c, COUNT_L1_HITS, RULE_AT_MOST, units_per_op(&s) / 100);
+        case_counts(c, COUNT_L2_SECTORS, RULE_AT_LEAST, units_per_op(&s) * 0.85);
+    }
     if (s.target == TARGET_L2 && s.stride) { // parts of one sector from several warps can merge
         case_counts(c, COUNT_L1_SECTORS, RULE_NEAR, units_per_op(&s));
         case_counts(c, COUNT_L2_SECTORS, RULE_AT_LEAST, s.bits / 8.0);

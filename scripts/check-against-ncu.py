@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Has Nsight Compute count the events of a case from each family, and compares its counts with
-ours. Needs a GPU. Leaves the clocks alone.
+"""Has Nsight Compute count the events of one variant from each family, and compares its counts
+with ours. Needs a GPU. Leaves the clocks alone.
 
 Usage: check-against-ncu.py ADDRBENCH
 """
@@ -45,13 +45,14 @@ def main() -> None:
         ours = [
             (case, variant, metric, count["per_op"])
             for case in json.loads(Path(scratch, "run.json").read_bytes())["cases"]
-            for variant in case["variants"]
+            for variant in case["variants"][1:2]
             for metric, count in variant["counts"].items()
             if case["case"] in CASES and count["rule"] in ("exactly", "about")
         ]
         metrics = ",".join(sorted({f"{metric}.sum" for _, _, metric, _ in ours}))
         ncu = ["ncu", "--target-processes", "all", "--clock-control", "none", "--cache-control", "none"]
-        ncu += ["--kernel-id", "::regex:twin:^[23]$", "--metrics", metrics, "--csv", "--log-file", f"{scratch}/ncu.csv"]
+        kernels = "|".join({variant["ptx_hash"][:16] for _, variant, _, _ in ours})
+        ncu += ["--kernel-id", f"::regex:{kernels}:^[23]$", "--metrics", metrics, "--csv", "--log-file", f"{scratch}/ncu.csv"]
         # Profiling spoils the times, and with them the controls, so the exit status says nothing.
         subprocess.run([*ncu, *run, "--no-counters"], check=False, stdout=subprocess.DEVNULL)
         lines = [line for line in Path(scratch, "ncu.csv").read_text().splitlines() if line.startswith('"')]

@@ -74,10 +74,10 @@ def report_clocks(runs: list[Json]) -> None:
     report(
         "In-kernel cycles within 1% of CUPTI's",
         (
-            (group(case), abs(v["counts"]["sm__cycles_active"]["per_op"] / v["cost"] - 1) <= 0.01)
+            (group(case), abs(cycles["per_op"] / cycles["declared"] - 1) <= 0.01)
             for run in runs
             for case, v in variants(run)
-            if "sm__cycles_active" in v["counts"]
+            if (cycles := v["counts"].get("sm__cycles_active"))
         ),
     )
     gaps = [abs(run["sm_clock_mhz"] / run["nvml_sm_clock_mhz"] - 1) for run in runs if run["nvml_sm_clock_mhz"]]

@@ -63,6 +63,9 @@ struct block_clock {
 // Queues a launch whose blocks write their clocks to row `row` of gpu->clocks.
 bool launch_enqueue(struct gpu *gpu, const struct launch *launch, unsigned row, GError **error);
 
+// Waits for the launches in rows 0 and on, and sets their cycles.
+bool launches_await(struct gpu *gpu, struct launch *launches, unsigned count, GError **error);
+
 bool host_calls_stage(struct gpu *gpu, GError **error);
 bool host_calls_time(struct gpu *gpu, struct launch *launch, GError **error);
 

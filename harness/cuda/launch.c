@@ -146,41 +146,47 @@ static void read_clocks(struct gpu *gpu, struct launch *launch, const struct blo
     g_autofree double *cycles = g_new(double, shape->blocks);
     bool used[1024] = {false};
     uint64_t last_sm = 0;
-    launch->cycles = 0;
+    launch->slowest_cycles = 0;
     launch->crowded = false;
     for (unsigned b = 0; b < shape->blocks; b++) {
         cycles[b] = (double)clocks[b].cycles;
-        launch->cycles = MAX(launch->cycles, cycles[b]);
+        launch->slowest_cycles = MAX(launch->slowest_cycles, cycles[b]);
         launch->crowded |= used[clocks[b].sm % G_N_ELEMENTS(used)];
         used[clocks[b].sm % G_N_ELEMENTS(used)] = true;
         last_sm = MAX(last_sm, clocks[b].sm);
     }
-    if (shape->on_chip)
-        launch->cycles = median(cycles, shape->blocks);
+    launch->cycles = shape->on_chip ? median(cycles, shape->blocks) : launch->slowest_cycles;
     gpu->dense = !launch->crowded && last_sm < shape->blocks; // PTX does not promise it
+}
+
+bool launches_await(struct gpu *gpu, struct launch *launches, unsigned count, GError **error) {
+    const size_t blocks = gpu->planned->c->shape.blocks;
+    g_autofree struct block_clock *clocks = g_new(struct block_clock, count * blocks);
+    if (!CU(cuStreamSynchronize, NULL) ||
+        !CU(cuMemcpyDtoH, clocks, gpu->clocks.address, count * blocks * sizeof *clocks))
+        return false;
+    for (unsigned i = 0; i < count; i++)
+        read_clocks(gpu, &launches[i], &clocks[i * blocks]);
+    return true;
 }
 
 // Everything is queued before anything is awaited, so the GPU does not wait on the host between an
 // event and its kernel.
 static bool launch_kernels(struct gpu *gpu, struct launch *launches, unsigned count,
                            GError **error) {
-    const unsigned blocks = gpu->planned->c->shape.blocks;
     if (!CU(cuEventRecord, gpu->events[0], NULL))
         return false;
     for (unsigned i = 0; i < count; i++)
         if (!launch_enqueue(gpu, &launches[i], i, error) ||
             !CU(cuEventRecord, gpu->events[i + 1], NULL))
             return false;
-    g_autofree struct block_clock *clocks = g_new(struct block_clock, (size_t)count * blocks);
-    if (!CU(cuStreamSynchronize, NULL) ||
-        !CU(cuMemcpyDtoH, clocks, gpu->clocks.address, (size_t)count * blocks * sizeof *clocks))
+    if (!launches_await(gpu, launches, count, error))
         return false;
     for (unsigned i = 0; i < count; i++) {
         float elapsed_ms = 0;
         if (!CU(cuEventElapsedTime, &elapsed_ms, gpu->events[i], gpu->events[i + 1]))
             return false;
         launches[i].elapsed_ns = elapsed_ms * 1e6;
-        read_clocks(gpu, &launches[i], &clocks[(size_t)i * blocks]);
     }
     return true;
 }

@@ -240,7 +240,7 @@ static bool collect(struct gpu *gpu, const struct schedule *schedule, const stru
     return true;
 }
 
-bool gpu_count(struct gpu *gpu, const struct launch *launches, unsigned count, unsigned *first,
+bool gpu_count(struct gpu *gpu, struct launch *launches, unsigned count, unsigned *first,
                uint32_t mask, double (*values)[COUNTERS], GError **error) {
     struct profiler *profiler = gpu->profiler;
     for (enum counter counter = 0; counter < COUNTERS; counter++) {
@@ -268,5 +268,5 @@ bool gpu_count(struct gpu *gpu, const struct launch *launches, unsigned count, u
         for (size_t m = 0; m < schedule->count; m++)
             values[i][schedule->counters[m]] = sums[m];
     }
-    return true;
+    return launches_await(gpu, launches, count, error);
 }

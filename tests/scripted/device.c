@@ -137,7 +137,7 @@ const char *gpu_counters_problem(struct gpu *gpu G_GNUC_UNUSED) {
     return g_getenv("SCRIPTED_NO_COUNTERS") ? "scripted: no permission" : NULL;
 }
 
-bool gpu_count(struct gpu *gpu, const struct launch *launches, unsigned count, unsigned *first,
+bool gpu_count(struct gpu *gpu, struct launch *launches, unsigned count, unsigned *first,
                uint32_t mask, double (*values)[COUNTERS], GError **error G_GNUC_UNUSED) {
     const struct bench_case *c = gpu->planned->c;
     for (unsigned i = 0; i < count; i++) {
