@@ -71,10 +71,12 @@ static json_t *readable_row(const json_t *row) {
     return readable;
 }
 
-enum section { CHANGES, OTHER_PTX, OUTCOMES, OTHER_CODE, MISSING, NEW, SECTIONS };
+enum section { CHANGES, OTHER_PTX, HOST_CALLS, OUTCOMES, OTHER_CODE, MISSING, NEW, SECTIONS };
 
 // SECTIONS for a row that needs no line.
 static enum section section_of(const json_t *row) {
+    if (text_is(row, "status", "changed") && text_is(row, "unit", "ns"))
+        return HOST_CALLS;
     if (text_is(row, "status", "changed"))
         return text_is(row, "code", "other PTX") ? OTHER_PTX : CHANGES;
     if (text_is(row, "status", "outcome"))
@@ -89,6 +91,8 @@ static enum section section_of(const json_t *row) {
 static void add_section(struct page *page, enum section section, const json_t *rows) {
     static const char *const figures[] = {"case",  "variant", "cost", "unit", "ns",
                                           "ratio", "code",    "note", NULL};
+    static const char *const host_figures[] = {"case",  "variant", "cost", "unit",
+                                               "ratio", "note",    NULL};
     static const char *const outcomes[] = {"case",          "variant", "verdict_before",
                                            "verdict_after", "note",    NULL};
     static const char *const codes[] = {"case", "variant", "code", NULL};
@@ -99,6 +103,7 @@ static void add_section(struct page *page, enum section section, const json_t *r
     } sections[] = {
         [CHANGES] = {"Changes, largest first; an asterisk marks the figures that changed", figures},
         [OTHER_PTX] = {"Other figures from other PTX, so perhaps from other work", figures},
+        [HOST_CALLS] = {"Changes in host calls, which also depend on the CPU", host_figures},
         [OUTCOMES] = {"Other outcomes", outcomes},
         [OTHER_CODE] = {"Other code, but no change shown", codes},
         [MISSING] = {"Only in the first run", names},

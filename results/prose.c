@@ -69,7 +69,8 @@ static void write_steps(char *text, size_t size, double steps, int place) {
 // The last digit is the first that the interval leaves in doubt. A figure that is known not to be
 // zero keeps at least its own first digit.
 static int last_place(struct interval interval) {
-    const int place = first_place((interval.high - interval.low) / 2);
+    const int place =
+        first_place((interval.high - interval.low) / 2 / 0.95); // 0.0097 rounds to 0.01
     return interval.low > 0 || interval.high < 0 ? MAX(place, first_place(fabs(interval.middle)))
                                                  : place;
 }

@@ -15,6 +15,7 @@ static void assert_figures(struct interval interval, const char *expected) {
 TEST(digits_follow_the_interval_whose_ends_are_rounded_outwards) {
     assert_figures((struct interval){1.09103, 1.08994, 1.09213}, "1.091 1.089 1.093");
     assert_figures((struct interval){1, 0.999, 1.001}, "1.000 0.999 1.001");
+    assert_figures((struct interval){0.999998, 0.999001, 1.001}, "1.000 0.999 1.001");
     assert_figures((struct interval){1.3456, 1.112, 1.523}, "1.3 1.1 1.6");
     assert_figures((struct interval){6097.77, 5840, 6377}, "6100 5800 6400");
     assert_figures((struct interval){-0.002, -0.031, 0.04}, "0.00 -0.04 0.04");

@@ -70,6 +70,20 @@ TEST(changes_come_largest_first_in_cycles_time_and_ratio) {
                     "(-25.0%) | 2.000 → 1.500 (-25.0%)\\* |");
 }
 
+TEST(host_calls_do_not_crowd_out_the_gpus_changes) {
+    begin();
+    add_pair("kernel", 100, 210);
+    json_t *const calls[] = {invent_case(before, "call", 1, 2), invent_case(after, "call", 1, 9)};
+    for (size_t i = 0; i < 4; i++) {
+        set_text(calls[i / 2], "unit", "ns");
+        json_array_clear(json_object_get(variant_of(calls[i / 2], i % 2), "cycles"));
+    }
+    assert_string_equal(get_text(json_array_get(compared(), 0), "case"), "call");
+    const char *host_section = strstr(SCRIPTED("compare", "1", "2").out, "in host calls");
+    assert_contains(host_section, "\ncall ");
+    assert_lacks(host_section, "\nkernel ");
+}
+
 TEST(provenance_comes_first_and_holds_only_what_differs) {
     begin();
     set_text(after, "ptxas", "12.8.9");
@@ -211,6 +225,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(a_change_needs_disjoint_intervals_and_more_than_one_percent),
         IN_SCRATCH(changes_come_largest_first_in_cycles_time_and_ratio),
+        IN_SCRATCH(host_calls_do_not_crowd_out_the_gpus_changes),
         IN_SCRATCH(provenance_comes_first_and_holds_only_what_differs),
         IN_SCRATCH(other_code_is_flagged_and_excuses_no_change),
         IN_SCRATCH(the_gate_fails_above_its_limit_in_either_direction),
