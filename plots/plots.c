@@ -1,0 +1,147 @@
+#include "plots/chart.h"
+
+#include "base/tool.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+
+static char *chart_path(const char *directory, const char *name, const char *extension) {
+    return g_strdup_printf("%s/%s.%s", directory, name, extension);
+}
+
+static bool write_file(const char *directory, const char *name, const char *extension,
+                       const char *text, GError **error) {
+    g_autofree char *path = chart_path(directory, name, extension);
+    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
+}
+
+// The names of a folder's files with an extension, without it.
+static GPtrArray *names_in(const char *directory, const char *extension, GError **error) {
+    g_autoptr(GDir) listing = g_dir_open(directory, 0, error);
+    if (!listing)
+        return NULL;
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (const char *file = NULL; (file = g_dir_read_name(listing));) {
+        const char *dot = strrchr(file, '.');
+        if (dot && strcmp(dot + 1, extension) == 0)
+            g_ptr_array_add(names, g_strndup(file, (size_t)(dot - file)));
+    }
+    return names;
+}
+
+// A picture left from an earlier report would pass for one of this report's.
+static bool remove_old_charts(const char *directory, GError **error) {
+    static const char *const extensions[] = {"svg", "png", "pdf", "gp", "dat"};
+    g_autoptr(GPtrArray) names = names_in(directory, "dat", error);
+    for (unsigned i = 0; names && i < names->len; i++) {
+        g_autofree char *data_path = chart_path(directory, names->pdata[i], "dat");
+        g_autofree char *data = NULL;
+        if (!g_file_get_contents(data_path, &data, NULL, error))
+            return false;
+        for (size_t e = 0; g_str_has_prefix(data, SHEET_SIGNATURE) && e < G_N_ELEMENTS(extensions);
+             e++) {
+            g_autofree char *path = chart_path(directory, names->pdata[i], extensions[e]);
+            if (g_remove(path) != 0 && errno != ENOENT)
+                return FAIL(error, STATUS_USAGE, "cannot remove %s: %s", path, g_strerror(errno));
+        }
+    }
+    return names != NULL;
+}
+
+static bool copy_scripts(const char *directory, GError **error) {
+    g_autofree char *source = resource_path("plots");
+    g_autoptr(GPtrArray) names = names_in(source, "gp", error);
+    for (unsigned i = 0; names && i < names->len; i++) {
+        g_autofree char *path = chart_path(source, names->pdata[i], "gp");
+        g_autofree char *text = NULL;
+        if (!g_file_get_contents(path, &text, NULL, error) ||
+            !write_file(directory, names->pdata[i], "gp", text, error))
+            return false;
+    }
+    return names != NULL;
+}
+
+static bool write_chart(const struct chart *chart, const json_t *runs, const char *directory,
+                        json_t *written, GError **error) {
+    json_auto_t *blocks = json_object();
+    json_auto_t *cases = json_object();
+    struct sheet sheet = {.chart = chart, .blocks = blocks, .cases = cases};
+    chart->kind->gather(&sheet, runs);
+    if (!sheet_count(&sheet, "points"))
+        return true;
+    // A run's id is hexadecimal digits: run_file_read() lets no other in.
+    const char *id = chart->kind->per_run ? get_text(json_array_get(runs, 0), "id") : NULL;
+    g_autofree char *name = g_strjoin("-", chart->name, id, NULL);
+    g_autofree char *data = sheet_finish(&sheet);
+    g_autofree char *script =
+        g_strdup_printf("chart = \"%s\"\nload \"%s\"\n", name, chart->kind->script);
+    json_array_append_new(written,
+                          json_pack("{s:s, s:s, s:i, s:O}", "name", name, "title", chart->title,
+                                    "section", chart->section, "cases", cases));
+    return write_file(directory, name, "dat", data, error) &&
+           write_file(directory, name, "gp", script, error);
+}
+
+static bool write_index(const json_t *charts, const char *directory, GError **error) {
+    g_autoptr(GString) script = g_string_new("# Draws every chart in this folder.\n");
+    for (size_t i = 0; i < json_array_size(charts); i++)
+        g_string_append_printf(script, "load \"%s.gp\"\n",
+                               get_text(json_array_get(charts, i), "name"));
+    return write_file(directory, "all", "gp", script->str, error);
+}
+
+json_t *charts_write(const json_t *runs, const char *directory, GError **error) {
+    json_auto_t *written = json_array();
+    bool ok = directory_create(directory, error) && remove_old_charts(directory, error) &&
+              copy_scripts(directory, error);
+    for (const struct chart *chart = chart_catalogue; ok && chart->name; chart++)
+        if (chart->kind->per_run)
+            for (size_t r = 0; ok && r < json_array_size(runs); r++) {
+                json_auto_t *one = json_pack("[O]", json_array_get(runs, r));
+                ok = write_chart(chart, one, directory, written, error);
+            }
+        else
+            ok = write_chart(chart, runs, directory, written, error);
+    return ok && write_index(written, directory, error) ? json_incref(written) : NULL;
+}
+
+struct drawing {
+    const char *gnuplot, *directory, *name;
+    GError *error;
+};
+
+static void draw(void *task, void *unused G_GNUC_UNUSED) {
+    struct drawing *drawing = task;
+    g_autofree char *script = g_strconcat(drawing->name, ".gp", NULL);
+    // The user's own settings would change the layout.
+    const char *argv[] = {drawing->gnuplot, "--default-settings", script, NULL};
+    if (tool_run(argv, drawing->directory, NULL, NULL, &drawing->error))
+        return;
+    // The page must not take in half a picture.
+    g_autofree char *picture = chart_path(drawing->directory, drawing->name, "svg");
+    (void)g_remove(picture);
+}
+
+bool charts_draw(const json_t *charts, const char *directory, GError **error) {
+    const size_t count = json_array_size(charts);
+    g_autofree char *found = tool_find("gnuplot");
+    if (!found)
+        return !count || FAIL(error, STATUS_UNAVAILABLE, "gnuplot was not found");
+    g_autofree char *gnuplot = g_canonicalize_filename(found, NULL);
+    g_autofree struct drawing *drawings = g_new0(struct drawing, count);
+    GThreadPool *pool = g_thread_pool_new(draw, NULL, (int)g_get_num_processors(), true, NULL);
+    for (size_t i = 0; i < count; i++) {
+        drawings[i] =
+            (struct drawing){gnuplot, directory, get_text(json_array_get(charts, i), "name"), NULL};
+        g_thread_pool_push(pool, &drawings[i], NULL);
+    }
+    g_thread_pool_free(pool, false, true);
+    bool ok = true;
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(GError) cause = drawings[i].error;
+        if (cause && ok)
+            ok = FAIL(error, STATUS_UNAVAILABLE, "cannot draw %s: %s", drawings[i].name,
+                      cause->message);
+    }
+    return ok;
+}

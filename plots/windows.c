@@ -1,0 +1,66 @@
+// The picture that windows.gp draws. Windows run from bytes to gigabytes, so it keeps the order of
+// their edges and not the distances.
+#include "plots/chart.h"
+
+#include "results/views.h"
+
+static guint64 edge(const json_t *window, bool end) {
+    return g_ascii_strtoull(get_text(window, end ? "last" : "first"), NULL, 16) + end;
+}
+
+static bool is_bounded(const json_t *window) {
+    return *get_text(window, "last");
+}
+
+// Where an edge is drawn: one more than the number of distinct edges below it.
+static int place_of(const json_t *windows, guint64 address) {
+    json_auto_t *below = json_object();
+    for (size_t i = 0; i < 2 * json_array_size(windows); i++) {
+        const json_t *window = json_array_get(windows, i / 2);
+        g_autofree char *key = g_strdup_printf("%" G_GUINT64_FORMAT, edge(window, i % 2));
+        if (is_bounded(window) && edge(window, i % 2) < address)
+            json_object_set_new(below, key, json_true());
+    }
+    return 1 + (int)json_object_size(below);
+}
+
+// Global space is what no other window takes, and the windows that also count as global.
+static bool is_global(const json_t *windows, int place) {
+    size_t i = 0;
+    const json_t *window = NULL;
+    json_array_foreach (windows, i, window)
+        if (is_bounded(window) && !strstr(get_text(window, "also_in"), "global") &&
+            place_of(windows, edge(window, false)) <= place &&
+            place < place_of(windows, edge(window, true)))
+            return false;
+    return true;
+}
+
+static void gather(struct sheet *sheet, const json_t *runs) {
+    const json_t *run = json_array_get(runs, 0);
+    json_auto_t *windows = window_rows(run);
+    const int places = place_of(windows, G_MAXUINT64);
+    size_t i = 0;
+    const json_t *window = NULL;
+    json_array_foreach (windows, i, window) {
+        g_autofree char *text =
+            is_bounded(window)
+                ? g_strdup_printf("%s at %s", get_text(window, "size"), get_text(window, "first"))
+                : g_strdup(get_text(window, "size"));
+        sheet_add(sheet, "labels", "{s:s, s:s}", "space", get_text(window, "space"), "text", text);
+        if (is_bounded(window))
+            sheet_add(sheet, "points", "{s:i, s:i, s:i}", "row", (int)i, "from",
+                      place_of(windows, edge(window, false)), "to",
+                      place_of(windows, edge(window, true)));
+        for (int place = 0; !is_bounded(window) && place < places; place++)
+            if (is_global(windows, place))
+                sheet_add(sheet, "points", "{s:i, s:i, s:i}", "row", (int)i, "from", place, "to",
+                          place + 1);
+    }
+    g_autofree char *title = run_title(run);
+    sheet_add(sheet, "notes", "{s:s}", "text", title);
+    sheet_add(sheet, "notes", "{s:s}", "text",
+              "Bars that share a column overlap. Global is drawn around the windows listed here.");
+}
+
+const struct chart_kind window_chart = {"windows.gp", .per_run = true, .gather = gather};

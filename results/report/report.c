@@ -1,0 +1,57 @@
+#include "results/report/sections.h"
+
+#include "base/embedded.h"
+#include "results/report/evidence.h"
+
+static json_t *case_names(const json_t *runs) {
+    json_t *names = json_object();
+    for (size_t r = 0; r < json_array_size(runs); r++) {
+        size_t i = 0;
+        const json_t *record = NULL;
+        json_array_foreach (json_object_get(json_array_get(runs, r), "cases"), i, record)
+            json_object_set_new(names, get_text(record, "case"), json_true());
+    }
+    return names;
+}
+
+// Fills the slots of page.html, which are these parts in this order. What goes in is never searched
+// for slots itself.
+static char *page_text(const struct document *document, const json_t *runs) {
+    g_autofree char *evidence = evidence_text(runs);
+    const char *const parts[] = {embedded_text("page.css"), document->contents->str,
+                                 document->html->str,       evidence,
+                                 embedded_text("page.js"),  ""};
+    g_auto(GStrv) around = g_regex_split_simple("\\$\\{\\w+\\}", embedded_text("page.html"), 0, 0);
+    g_assert(g_strv_length(around) == G_N_ELEMENTS(parts));
+    GString *page = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        g_string_append(g_string_append(page, around[i]), parts[i]);
+    return g_string_free(page, false);
+}
+
+static bool write_file(const struct report *report, const char *name, const char *text,
+                       GError **error) {
+    g_autofree char *path = g_build_filename(report->directory, name, NULL);
+    return g_file_set_contents(path, text, -1, error);
+}
+
+bool report_write(const struct report *report, GError **error) {
+    g_autoptr(GString) html = g_string_new(NULL);
+    g_autoptr(GString) contents = g_string_new(NULL);
+    g_autoptr(GString) markdown = g_string_new("# Generic against explicit addressing\n\n");
+    json_auto_t *cases = case_names(report->runs);
+    struct document document = {html, markdown, contents, report->directory, cases};
+    section_opening(&document, report);
+    section_answers(&document, report);
+    section_gpus(&document, report);
+    section_sweeps(&document, report);
+    section_routing(&document, report);
+    section_windows(&document, report);
+    if (!section_instructions(&document, error))
+        return false;
+    g_string_append(markdown, "## All cases\n\n[index.html](index.html#cases) has every case, with "
+                              "its PTX, machine code, counters and samples.\n");
+    g_autofree char *page = page_text(&document, report->runs);
+    return write_file(report, "index.html", page, error) &&
+           write_file(report, "report.md", markdown->str, error);
+}

@@ -1,0 +1,18 @@
+// The parts of a report, in its order.
+#pragma once
+
+#include "results/report/document.h"
+#include "results/report/report.h"
+
+void section_opening(struct document *document, const struct report *report);
+void section_answers(struct document *document, const struct report *report);
+void section_gpus(struct document *document, const struct report *report);
+void section_sweeps(struct document *document, const struct report *report);
+void section_routing(struct document *document, const struct report *report);
+void section_windows(struct document *document, const struct report *report);
+bool section_instructions(struct document *document, GError **error);
+
+// Adds the charts of a section (plots/plots.h) and their cases to `cases`, which may be NULL.
+// Returns how many there were.
+size_t add_charts(struct document *document, const struct report *report, int section,
+                  json_t *cases);

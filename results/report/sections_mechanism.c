@@ -1,0 +1,81 @@
+// The sections about why: where accesses go, where the windows lie, and what ptxas emits.
+#include "results/report/sections.h"
+
+#include "base/tool.h"
+#include "plots/plots.h"
+#include "results/report/finding.h"
+#include "results/report/instructions.h"
+#include "results/views.h"
+
+// A table for each run. Only the first starts out open.
+static void add_run_tables(struct document *document, const json_t *runs,
+                           const char *const *columns, json_t *(*rows_of)(const json_t *run),
+                           const char *if_none) {
+    bool first = true;
+    for (size_t r = 0; r < json_array_size(runs); r++) {
+        json_auto_t *rows = rows_of(json_array_get(runs, r));
+        g_autofree char *title = run_title(json_array_get(runs, r));
+        if (!json_array_size(rows)) {
+            document_paragraph(document, "help", title, if_none);
+            continue;
+        }
+        if (!first)
+            document_fold(document, title);
+        document_subsection(document, NULL, title);
+        document_table(document, columns, rows);
+        if (!first)
+            document_unfold(document);
+        first = false;
+    }
+}
+
+void section_routing(struct document *document, const struct report *report) {
+    document_section(document, "routing", "Routing");
+    document_paragraph(
+        document, "help", NULL,
+        "Which units each access reached, as hardware events per warp-wide operation: wavefronts "
+        "in shared memory, requests to the constant cache, and 32-byte sectors in L1, L2, DRAM "
+        "and system memory. DRAM is counted for the whole GPU, so other traffic blurs it, even "
+        "to below zero.");
+    add_run_tables(document, report->runs, routing_columns, routing_rows,
+                   "This run has no routes: it was filtered, or measured without counters.");
+}
+
+void section_windows(struct document *document, const struct report *report) {
+    document_section(document, "windows", "Window map");
+    document_paragraph(
+        document, "help", NULL,
+        "Each state space but global is a window in the generic addresses, from first to last. "
+        "Explicit and generic are one variable's two addresses, which cvta converts between, and "
+        "also_in lists the other spaces for which isspacep claims it. Addresses differ from one "
+        "process to the next.");
+    add_run_tables(document, report->runs, window_columns, window_rows,
+                   "This run has no window map: it lacks the probes.");
+    add_charts(document, report, SECTION_WINDOWS, NULL);
+}
+
+bool section_instructions(struct document *document, GError **error) {
+    g_autofree char *path = resource_path("published/compiled/instructions.json");
+    document_section(document, "instructions", "Instructions by architecture");
+    if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+        document_paragraph(document, "help", NULL,
+                           "This installation has no instruction table. The command addrbench "
+                           "sass --arch all compiles one.");
+        return true;
+    }
+    json_auto_t *table = instruction_table(path, error);
+    if (!table)
+        return false;
+    const json_t *names = json_object_get(table, "columns");
+    g_autofree const char **columns = g_new0(const char *, json_array_size(names) + 1);
+    for (size_t c = 0; c < json_array_size(names); c++)
+        columns[c] = json_string_value(json_array_get(names, c));
+    g_autofree char *text = g_strdup_printf(
+        "What ptxas %s emits for one trip of each timed loop, whatever GPUs the runs were on. "
+        "Architectures that agree throughout share a column, and " SAME_AS_LEFT
+        " repeats the cell to its left.",
+        get_text(table, "ptxas"));
+    document_paragraph(document, "help", "Compiled, not measured", text);
+    document_table(document, columns, json_object_get(table, "rows"));
+    return true;
+}
