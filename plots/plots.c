@@ -12,7 +12,7 @@ static char *chart_path(const char *directory, const char *name, const char *ext
 static bool write_file(const char *directory, const char *name, const char *extension,
                        const char *text, GError **error) {
     g_autofree char *path = chart_path(directory, name, extension);
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
+    return g_file_set_contents(path, text, -1, error);
 }
 
 // The names of a folder's files with an extension, without it.

@@ -6,7 +6,7 @@ plot data index "labels" using (width / 2):(top + point_y($1 + ($2 - 1) / 2.0, $
          with labels right textcolor rgb ink, \
      data index "points" using (right + 10):(top + point_y($0, $1)):6 \
          with labels left font ",11" textcolor rgb ink, \
-     data index "heading" using ((left + right) / 2):(top + plot_height + 36):2 \
+     data index "heading" using ((left + right) / 2):(top + plot_height + 41):2 \
          with labels center textcolor rgb ink
 
 set margins at screen across(left), at screen across(right), \

@@ -27,6 +27,6 @@ pitch = 15
 gap = 11
 point_y(point, row) = pitch * (point + 0.5) + gap * (row + 0.5)
 plot_height = pitch * point_count + gap * row_count
-body_height = plot_height + 54
+body_height = plot_height + 56
 body = "rows-body.gp"
 load "frame.gp"

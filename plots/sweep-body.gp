@@ -32,10 +32,10 @@ do for [p = 0:panel_count - 1] {
     plot for [s = 0:key_count - 1] data index "points" using 6:(own($3)) \
              with lines linewidth 1.6 dashtype s % 5 + 1 linecolor rgb colour(s), \
          for [s = 0:key_count - 1] data index "points" using 6:(own($3)):(max($4, low)):5 \
-             with yerrorbars pointtype marker(s) pointsize (dot * (s % 2 ? 1.25 : 0.85)) \
+             with yerrorbars pointtype -1 pointsize 0 linecolor rgb colour(s), \
+         for [s = 0:key_count - 1] data index "points" using 6:(own($3)) \
+             with points pointtype marker(s) pointsize (dot * (s % 2 ? 1.25 : 0.85)) \
              linewidth 1.3 linecolor rgb colour(s), \
          data index "points" using 6:($1 == p ? $3 : NaN):8:xticlabels(7) \
              with labels offset 0, 1 textcolor rgb ink
 }
-unset datafile
-set datafile separator tab

@@ -15,11 +15,11 @@ struct answer {
     unsigned caveats;
 };
 
-// "a", "a and b", or "a, b, and c".
+// "a", "a and b", or "a, b, and c". A first item that is a list itself is closed with a comma.
 static char *listed(const GPtrArray *items) {
     GString *text = g_string_new(NULL);
     for (unsigned i = 0; i < items->len; i++) {
-        const char *last_joint = items->len > 2 ? ", and " : " and ";
+        const char *last_joint = items->len > 2 || strstr(text->str, " and ") ? ", and " : " and ";
         g_string_append(text, i == 0 ? "" : i + 1 < items->len ? ", " : last_joint);
         g_string_append(text, items->pdata[i]);
     }
@@ -33,7 +33,7 @@ static char *ratio_words(struct interval ratio, bool unresolved) {
         return g_strdup_printf("%s%.*f–%.*f× as much", unresolved ? "an unresolved " : "", decimals,
                                floor(ratio.low * scale) / scale, decimals,
                                ceil(ratio.high * scale) / scale);
-    if (ratio.middle >= 1.5 || ratio.middle <= 0.1) {
+    if (ratio.middle >= 1.5 || ratio.middle < 0.05) {
         g_autofree char *figure = figure_text(ratio);
         return g_strdup_printf("%s× as much", figure);
     }
@@ -74,9 +74,10 @@ static void add_clause(struct answer *answer, const struct clause *clause) {
         struct interval value;
         const bool known = finding_interval(finding, clause->quantity, &value);
         answer->caveats |= known ? caveats : caveats & CAVEAT_INVALID;
+        if (finding.variant)
+            json_object_set_new(answer->cases, mention->case_name, json_true());
         if (!known && !costless)
             continue;
-        json_object_set_new(answer->cases, mention->case_name, json_true());
         g_autofree char *words =
             g_strconcat(mention->words, known ? caveat_marks(caveats) : "", NULL);
         if (costless)
