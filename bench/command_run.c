@@ -33,7 +33,7 @@ static void request_clear(struct request *request) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 
 static void on_signal(int number) {
-    session_signal = number;
+    worker_signal = number;
 }
 
 static json_t *run_new(const struct request *request, const struct gpu_identity *gpu,
@@ -154,8 +154,8 @@ static bool run_device(struct request *request, struct store *store, int ordinal
         report_disturbances(run);
         report_run(&session, seconds_since(began_us));
     }
-    if (session_signal) // so that a shell or Slurm sees how it ended
-        (void)raise(session_signal);
+    if (worker_signal) // so that a shell or Slurm sees how it ended
+        (void)raise(worker_signal);
     return ok;
 }
 

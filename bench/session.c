@@ -6,8 +6,6 @@
 #include "harness/measure.h"
 #include "results/statistics.h"
 
-volatile sig_atomic_t session_signal;
-
 // Google Benchmark repeats one variant before it turns to the next. So whichever variant asks for
 // its n-th repetition first has the whole case measured, and the others report their share.
 struct case_state {
@@ -67,7 +65,7 @@ static bool measure_block(struct loop *loop, unsigned index) {
     struct session *session = loop->session;
     const struct planned_case *planned = &loop->plan->cases[index];
     struct case_state *state = &loop->cases[index];
-    if (loop->error || session_signal)
+    if (loop->error || worker_signal)
         return false;
     json_auto_t *texts = json_object();
     json_auto_t *block = record_new(planned, texts);
@@ -164,7 +162,7 @@ static bool close_run(struct loop *loop, GError **error) {
     set_number(run, "sm_clock_mhz", run_clock_mhz(cases));
     set_number(run, "nvml_sm_clock_mhz", median_of(loop->sm_mhz));
     set_number(run, "memory_clock_mhz", median_of(loop->memory_mhz));
-    json_object_set_new(run, "complete", json_boolean(!loop->error && !session_signal));
+    json_object_set_new(run, "complete", json_boolean(!loop->error && !worker_signal));
     const bool stored =
         !loop->begun || store_put_run(loop->session->store, run, loop->error ? NULL : error);
     if (loop->error)

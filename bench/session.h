@@ -5,11 +5,6 @@
 #include "harness/worker.h"
 #include "results/store.h"
 
-#include <signal.h>
-
-// Set by a signal handler to end the run after the case in hand.
-extern volatile sig_atomic_t session_signal;
-
 struct session {
     struct store *store;
     struct worker worker; // with the plan

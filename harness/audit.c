@@ -27,6 +27,8 @@ static char *describe_loop(const struct variant *v, const struct kernel *kernel)
     EACH_TALLY (tally, kernel->loop)
         if (tally->bits || is_declared(v, tally))
             list_add(list, tally->count, tally->mnemonic);
+    if (v->constant_operands)
+        list_add(list, kernel->constant_operands, "c[0x3][...]");
     return g_string_free(list, false);
 }
 
@@ -66,6 +68,9 @@ static char *find_fault(const struct bench_case *c, const struct variant *v,
             return g_strdup_printf("the loop holds %u %s, not the declared %u", count,
                                    declared->opcode, CLAMP(count, declared->least, declared->most));
     }
+    if (!loosely && kernel->constant_operands < v->constant_operands)
+        return g_strdup_printf("the loop names %u constants, not the declared %u or more",
+                               kernel->constant_operands, v->constant_operands);
     if (!loosely && others > c->other_instructions)
         return g_strdup_printf("the loop holds %u other instructions, more than the %u allowed",
                                others, c->other_instructions);

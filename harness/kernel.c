@@ -102,6 +102,7 @@ static void read_section(const struct section *section, void *by_symbol) {
     GString *sass = g_string_new(NULL);
     for (int i = 0; i < length; i++) {
         tally_add(timed[i] ? kernel->loop : kernel->set_up, &section->code[i]);
+        kernel->constant_operands += timed[i] && strstr(section->code[i].text, "c[0x3][0x");
         append_line(sass, section, i, timed[i]);
     }
     kernel->sass = g_string_free(sass, false);

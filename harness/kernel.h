@@ -16,6 +16,7 @@ struct kernel {
     GBytes *cubin;
     char *sass; // an instruction to a line; a bar marks those of the timed loop
     unsigned registers, spill_bytes;
+    unsigned constant_operands; // instructions of the loop that name a word of constant_table
     GArray *loop;   // of struct tally: the loop between the two clock reads, and what it calls
     GArray *set_up; // of struct tally: the rest
 };

@@ -20,6 +20,7 @@ G_STATIC_ASSERT((MOST_ROUNDS - 1) % (FEWEST_ROUNDS - 1) == 0);
 static const double TARGET_NS = 80e3;             // for N trips
 static const double BUDGET_NS_PER_VARIANT = 30e6; // past this, a wide interval is left wide
 static const double WANTED_HALF_WIDTH = 0.005;
+static const double UNSTEADY = 0.1;
 static const double STEADY_CLOCK = 0.003;
 
 struct samples {
@@ -136,6 +137,19 @@ static bool precise_enough(const struct measurement *m, const struct samples *sa
     return true;
 }
 
+// 2N less N assumes that every trip costs the same. Where longer launches show otherwise, say so.
+static void note_unsteady(const struct measurement *m, const struct samples *brief,
+                          const struct samples *longer) {
+    for (unsigned i = 0; m->c->metric != METRIC_HOST && i < m->count; i++) {
+        const struct interval before = median_interval(brief->cycles[i], brief->rounds);
+        const struct interval after = median_interval(longer->cycles[i], longer->rounds);
+        const double change = before.middle / after.middle - 1;
+        if (fabs(change) > UNSTEADY && (before.low > after.high || before.high < after.low))
+            record_note(record_variant(m->record, m->variants[i]),
+                        "unsteady: in shorter launches the cost was %+.0f%%", 100 * change);
+    }
+}
+
 // Most noise comes from how a launch begins and ends, so longer launches cut it faster than more of
 // them do. A case that is not precise at once starts afresh with longer ones, and then adds rounds.
 static bool take_samples(struct measurement *m, struct samples *samples, GError **error) {
@@ -146,6 +160,7 @@ static bool take_samples(struct measurement *m, struct samples *samples, GError 
     if (precise_enough(m, samples))
         return true;
     const unsigned growth = (unsigned)CLAMP(budget_ns / 2 / samples->spent_ns, 1, MOST_GROWTH);
+    const struct samples brief = *samples;
     m->trips = MIN(m->trips * growth, most_trips(m));
     *samples = (struct samples){.rounds = 0};
     do {
@@ -153,6 +168,7 @@ static bool take_samples(struct measurement *m, struct samples *samples, GError 
             return false;
     } while (samples->rounds < MOST_ROUNDS && samples->spent_ns < budget_ns &&
              !precise_enough(m, samples));
+    note_unsteady(m, &brief, samples);
     return true;
 }
 

@@ -4,13 +4,14 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { START_TIMEOUT_S = 120 }; // a driver without persistence mode is slow to start on many GPUs
+
+volatile sig_atomic_t worker_signal;
 
 // Messages are lines of JSON. A failure is {"error": text, "status": number}.
 static void send_message(int socket, json_t *message) {
@@ -29,13 +30,23 @@ static json_t *error_message(const GError *error) {
     return json_pack("{s:s, s:i}", "error", error->message, "status", (int)error_status(error));
 }
 
+// Waits in short spells, since a signal that came just before the wait would not end it. A negative
+// timeout is none.
+static bool await_input(int socket, int timeout_s) {
+    const gint64 deadline = g_get_monotonic_time() + (gint64)timeout_s * G_USEC_PER_SEC;
+    while (!worker_signal && (timeout_s < 0 || g_get_monotonic_time() < deadline))
+        if (poll(&(struct pollfd){socket, POLLIN, 0}, 1, 100) > 0)
+            return true;
+    errno = worker_signal ? EINTR : ETIMEDOUT;
+    return false;
+}
+
 // NULL with errno set: 0 at the end of the stream, ETIMEDOUT or EINTR.
 static json_t *receive_message(int socket, int timeout_s) {
     g_autoptr(GString) line = g_string_new(NULL);
     while (line->len == 0 || line->str[line->len - 1] != '\n') {
         char chunk[1 << 14];
-        errno = ETIMEDOUT;
-        if (poll(&(struct pollfd){socket, POLLIN, 0}, 1, timeout_s * 1000) <= 0)
+        if (!await_input(socket, timeout_s))
             return NULL;
         const ssize_t got = read(socket, chunk, sizeof chunk);
         errno = 0;

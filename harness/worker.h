@@ -4,6 +4,11 @@
 
 #include "harness/gpu.h"
 
+#include <signal.h>
+
+// A signal handler sets this to its signal. Waiting for a worker then ends, and so should the run.
+extern volatile sig_atomic_t worker_signal;
+
 // Asks a short-lived child what a device is. No usable GPU is STATUS_UNAVAILABLE.
 bool worker_identify(int ordinal, struct gpu_identity *identity, GError **error);
 

@@ -84,7 +84,8 @@ struct variant {
     GHashTable *bindings; // template variables that differ between the twins
     struct declared_opcode opcodes[MAX_OPCODES];
     struct declared_count counts[COUNTERS];
-    unsigned extra_work;  // handed to the reference; zero for true twins
+    unsigned constant_operands; // the fewest instructions in the loop that name a constant
+    unsigned extra_work;        // handed to the reference; zero for true twins
     bool may_vanish;      // a loop no longer than the baseline's is the finding "no-instruction"
     bool may_be_rejected; // a refusal by ptxas is the finding, not a failure
 };

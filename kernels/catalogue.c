@@ -2,12 +2,13 @@
 
 extern const struct family stream_family, chase_family, atomic_family, convert_family,
     remedy_family, width_family, table_family, freedom_family, call_family, window_family,
-    host_family, histogram_family, transpose_family, matmul_family, gather_family;
+    host_family, histogram_family, transpose_family, matmul_family, gather_family, immediate_family;
 
 static const struct family *const families[] = {
-    &stream_family,    &chase_family,  &atomic_family,  &convert_family, &remedy_family,
-    &width_family,     &table_family,  &freedom_family, &call_family,    &histogram_family,
-    &transpose_family, &matmul_family, &gather_family,  &window_family,  &host_family,
+    &stream_family,  &immediate_family, &chase_family,     &atomic_family,
+    &convert_family, &remedy_family,    &width_family,     &table_family,
+    &freedom_family, &call_family,      &histogram_family, &transpose_family,
+    &matmul_family,  &gather_family,    &window_family,    &host_family,
 };
 
 const char *question_text(int question) {

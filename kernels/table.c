@@ -96,12 +96,13 @@ static void add(struct catalogue *catalogue, struct table t) {
     place_case(c, catalogue, t.data, t.immediate ? 2 * c->table_bytes : c->table_bytes / 2);
     if (c->data.cold)
         c->data.copies = (size_t)(t.data == TARGET_HOST ? 64 : 512) * MIB / c->data.bytes;
-    c->shape.on_chip &= !t.entries; // a larger table may not fit
+    c->shape.on_chip &= !t.entries;           // a larger table may not fit
+    c->shape.min_trips = t.entries ? 200 : 0; // until the caches have settled
     c->question = 4;
     // Eight warps: every thread has a local copy, and more of them would not fit in L1.
     c->shape.threads = t.metric == METRIC_LATENCY ? WARP : 256;
     c->shape.ops_per_trip = OPS;
-    c->other_instructions = 16 + (c->data.cold ? 9 : 4) * OPS;
+    c->other_instructions = 16 + (c->data.cold || t.entries ? 9 : 4) * OPS;
     case_argument(c, "copy_bytes", c->table_bytes);
     case_argument(c, "index_mask", c->table_bytes - 1);
     case_argument(c, "copy_mask", c->data.bytes * c->data.copies - 1);
@@ -109,6 +110,7 @@ static void add(struct catalogue *catalogue, struct table t) {
     bind_number(c->bindings, "pairs", OPS / 2 / chains_of(&t));
     bind_number(c->bindings, "immediate", t.immediate);
     bind_number(c->bindings, "streaming", c->data.cold);
+    bind_number(c->bindings, "scatters", t.entries);
     bind_number(c->bindings, "copy", c->data.bytes);
     add_variants(c, &t);
     if (c->data.cold)
@@ -148,22 +150,25 @@ static void fill(const struct bench_case *c, struct inputs *inputs) {
         inputs->table[2 * i + 1] = (uint32_t)(pointer >> 32);
     }
     for (unsigned thread = 0; thread < c->shape.threads; thread++)
-        inputs->lanes[thread].offset =
-            (thread / WARP * (entries / 8) + thread % MAX(t->distinct, 1)) * ENTRY_BYTES;
+        inputs->lanes[thread] = (struct lane){
+            .offset = (thread / WARP * (entries / 8) + thread % MAX(t->distinct, 1)) * ENTRY_BYTES,
+            .operand = thread / WARP * chains_of(t) * ENTRY_BYTES};
 }
 
 static uint32_t thread_result(const struct bench_case *c, const struct trial *trial,
-                              uint32_t offset) {
+                              const struct lane *lane) {
     const struct table *t = c->axes;
     const struct inputs *in = &trial->inputs;
     uint32_t result = 0;
     for (unsigned k = 0; k < chains_of(t); k++) {
-        uint32_t link = (offset + k * ENTRY_BYTES * 7) % (uint32_t)c->table_bytes;
+        uint32_t link = (lane->offset + k * ENTRY_BYTES * 7) % (uint32_t)c->table_bytes;
         for (unsigned trip = 0; trip < trial->trips; trip++) {
             for (unsigned op = 0; op < OPS / chains_of(t); op++) {
                 const uint32_t at = t->immediate ? op * 8 : link + op % 2 * 8;
                 const uint32_t pointer = in->table[at / 4] + (t->immediate ? link : 0);
                 link = in->data[(pointer - (uint32_t)in->data_address) / 4];
+                if (t->entries)
+                    link = (link + lane->operand + k * ENTRY_BYTES) % (uint32_t)c->table_bytes;
             }
             result += k == 0 ? link + 1 : 0;
         }
@@ -175,9 +180,9 @@ static uint32_t thread_result(const struct bench_case *c, const struct trial *tr
 static void reference(const struct bench_case *c, struct trial *trial) {
     const struct lane *lanes = trial->inputs.lanes;
     for (unsigned t = 0; t < c->shape.threads; t++)
-        trial->results[t] = t > 0 && lanes[t].offset == lanes[t - 1].offset
+        trial->results[t] = t % WARP && lanes[t].offset == lanes[t - 1].offset
                                 ? trial->results[t - 1]
-                                : thread_result(c, trial, lanes[t].offset);
+                                : thread_result(c, trial, &lanes[t]);
 }
 
 const struct family table_family = {"table.ptx", declare, fill, reference, NULL};

@@ -112,7 +112,11 @@ static const char *summarise_samples(const json_t *record, json_t *variant,
     g_autofree double *costs = to_doubles(json_object_get(variant, key));
     g_autofree double *ns = to_doubles(json_object_get(variant, "ns"));
     const double cost_ns = median(ns, json_array_size(json_object_get(variant, "ns")));
-    set_interval(variant, "cost", median_interval(costs, count));
+    const struct interval cost = median_interval(costs, count);
+    const bool cpu_bound =
+        text_is(record, "unit", "ns") && isnan(get_number(record, "bytes_per_op"));
+    set_interval(variant, "cost",
+                 interval_widen(cost, cpu_bound ? HOST_RESOLUTION * cost.middle : 0));
     set_number(variant, "cost_ns", significant(cost_ns));
     set_number(variant, "gb_per_s", significant(get_number(record, "bytes_per_op") / cost_ns));
     if (variant == baseline) {

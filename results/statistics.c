@@ -36,12 +36,15 @@ size_t interval_rank(size_t count) {
     }
 }
 
+struct interval interval_widen(struct interval interval, double margin) {
+    return (struct interval){interval.middle, MIN(interval.low, interval.middle - margin),
+                             MAX(interval.high, interval.middle + margin)};
+}
+
 static struct interval interval_at_least(const double *values, size_t count, double scale) {
     g_assert(count >= FEWEST_SAMPLES);
-    const struct interval found = order_statistics(values, count, interval_rank(count));
-    const double least = RESOLUTION * fabs(scale);
-    return (struct interval){found.middle, MIN(found.low, found.middle - least),
-                             MAX(found.high, found.middle + least)};
+    return interval_widen(order_statistics(values, count, interval_rank(count)),
+                          RESOLUTION * fabs(scale));
 }
 
 struct interval median_interval(const double *values, size_t count) {

@@ -12,6 +12,10 @@ enum { FEWEST_SAMPLES = 6 }; // below this no pair of samples bounds the median 
 // one process, and still differ in the fourth digit between two.
 #define RESOLUTION 0.001
 
+// Nor is that of a host call's cost narrower than this. A CPU's speed drifts by about as much from
+// one process to the next, which the samples of one cannot show. Ratios cancel it.
+#define HOST_RESOLUTION 0.05
+
 struct interval {
     double middle, low, high;
 };
@@ -28,6 +32,9 @@ struct interval median_interval(const double *values, size_t count);
 // The same for values[i] / baseline[i], and for values[i] - baseline[i].
 struct interval ratio_interval(const double *values, const double *baseline, size_t count);
 struct interval difference_interval(const double *values, const double *baseline, size_t count);
+
+// At least `margin` wide on either side.
+struct interval interval_widen(struct interval interval, double margin);
 
 // "same", "slower", "faster" or "unresolved".
 const char *ratio_verdict(struct interval ratio);

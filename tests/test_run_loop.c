@@ -67,6 +67,16 @@ TEST(noise_brings_more_samples_and_an_unresolved_verdict) {
     assert_true(json_array_size(json_object_get(noisy, "cycles")) > 9);
 }
 
+TEST(a_cost_that_depends_on_the_length_of_the_launch_is_marked) {
+    script("NOISE", "0.02");
+    assert_string_equal(
+        get_text(result_row(json_of(RUN_THREE("--format=json")), LAST, "generic"), "note"), "");
+    script("DRIFT", "0.02");
+    assert_contains(
+        get_text(result_row(json_of(RUN_THREE("--format=json")), LAST, "generic"), "note"),
+        "unsteady");
+}
+
 // The generic variant of the middle case ends as `verdict`, and the cases around it are measured.
 static void assert_only_middle_suffers(const char *line, int status, const char *verdict,
                                        const char *cause) {
@@ -246,6 +256,7 @@ int main(void) {
         IN_SCRATCH(a_filtered_run_still_carries_the_controls),
         IN_SCRATCH(a_control_that_does_not_hold_fails_the_run),
         IN_SCRATCH(noise_brings_more_samples_and_an_unresolved_verdict),
+        IN_SCRATCH(a_cost_that_depends_on_the_length_of_the_launch_is_marked),
         IN_SCRATCH(a_dropped_trip_fails_the_checksum),
         IN_SCRATCH(one_missing_event_a_trip_fails_the_counters),
         IN_SCRATCH(a_faulting_kernel_costs_only_its_case),

@@ -79,6 +79,7 @@ TEST(a_twin_of_an_invalid_baseline_gets_a_cost_and_no_ratio) {
     assert_true(text_is(baseline, "verdict", "invalid") && isnan(get_number(baseline, "cost")));
     assert_true(text_is(twin, "verdict", "unresolved") && isnan(get_number(twin, "ratio")));
     assert_near(get_number(twin, "cost"), 2, 0);
+    assert_near(get_number(twin, "cost_high"), 2.1, 1e-9); // as a host call's, it is 5% wide
 }
 
 int main(void) {

@@ -4,10 +4,11 @@
 //
 // The environment is its script:
 //   SCRIPTED_NAME, SCRIPTED_GPUS, SCRIPTED_ARCH, SCRIPTED_DRIVER   what it claims to be
-//   SCRIPTED_CYCLES, SCRIPTED_RATIO, SCRIPTED_NOISE   the baseline's cost, the others' ratio,
-//   jitter SCRIPTED_NO_COUNTERS       counters cannot be read SCRIPTED_DISTURBED=N       the first
-//   N looks at the GPU find another process, and slow samples SCRIPTED_BROKEN_CONTROL    the
-//   controls get SCRIPTED_RATIO too
+//   SCRIPTED_CYCLES, SCRIPTED_RATIO   the baseline's cost, and the other variants' ratio to it
+//   SCRIPTED_NOISE, SCRIPTED_DRIFT    the share of jitter, and of growth with every trip
+//   SCRIPTED_NO_COUNTERS       counters cannot be read
+//   SCRIPTED_DISTURBED=N       the first N looks at the GPU find another process, and slow samples
+//   SCRIPTED_BROKEN_CONTROL    the controls get SCRIPTED_RATIO too
 // and, each naming part of the case name that it applies to:
 //   SCRIPTED_FAULT, SCRIPTED_CRASH, SCRIPTED_HANG, SCRIPTED_NO_MEMORY
 //   SCRIPTED_WRONG_RESULT, SCRIPTED_WRONG_COUNT   for the second variant
@@ -27,6 +28,7 @@ struct gpu {
     struct launch last;
     uint32_t *written;
     int looks;
+    GRand *random;
 };
 
 static double setting(const char *name, double fallback) {
@@ -56,6 +58,7 @@ bool gpu_identify(int ordinal, struct gpu_identity *identity, GError **error) {
 struct gpu *gpu_open(int ordinal, GError **error) {
     static struct gpu gpu;
     struct gpu_identity identity;
+    gpu.random = g_rand_new_with_seed(1);
     return gpu_identify(ordinal, &identity, error) ? &gpu : NULL;
 }
 
@@ -91,12 +94,13 @@ bool gpu_launch(struct gpu *gpu, struct launch *launches, unsigned count, GError
     const bool control = c->expected_ratio > 0 && !g_getenv("SCRIPTED_BROKEN_CONTROL");
     const double ratio = control ? c->expected_ratio : setting("SCRIPTED_RATIO", 2);
     const double slowdown = gpu->looks < setting("SCRIPTED_DISTURBED", 0) ? 3 : 1;
+    const double drift = control ? 0 : setting("SCRIPTED_DRIFT", 0);
     const double noise = control ? 0 : setting("SCRIPTED_NOISE", 0);
     for (struct launch *launch = launches; launch < launches + count; launch++) {
-        const double cost =
-            setting("SCRIPTED_CYCLES", 10) * (launch->variant ? ratio : 1) * slowdown;
-        launch->cycles =
-            5000 + operations(c, launch) * cost * (1 + noise * g_random_double_range(-1, 1));
+        const double cost = setting("SCRIPTED_CYCLES", 10) * (launch->variant ? ratio : 1) *
+                            slowdown * (1 + drift * launch->trips);
+        launch->cycles = 5000 + operations(c, launch) * cost *
+                                    (1 + noise * g_rand_double_range(gpu->random, -1, 1));
         launch->elapsed_ns = 3000 + launch->cycles / GHZ;
         gpu->last = *launch;
     }
