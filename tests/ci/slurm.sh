@@ -11,6 +11,7 @@ need munged munge
 need slurmctld slurmctld
 need slurmd slurmd
 need sbatch slurm-client
+need gnuplot gnuplot-nox fonts-dejavu-core
 
 # The daemons listen at the address of the machine's name, so that has to be loopback.
 if [ "$(getent ahostsv4 "$(uname -n)" | awk 'NR == 1 { print $1 }')" != 127.0.0.1 ]; then
@@ -98,6 +99,7 @@ await node_is_idle
 cat >on-node <<'END'
 #!/bin/sh
 export SCRIPTED_NAME="Scripted $SLURM_JOB_PARTITION device $SLURM_JOB_GPUS"
+while [ -e hold ]; do sleep 0.2; done
 case $SLURM_JOB_PARTITION in
 second) export SCRIPTED_RATIO=3 ;;
 broken) export SCRIPTED_GPUS=0 ;;
@@ -136,7 +138,8 @@ count_is 3 out 'device [0-3] .* imported'
 [ -z "$(find "$folder" tmp -name '*.db')" ]
 
 echo "without a type, a job for each that the cluster lists"
-survey 0 --out "$folder" --program ./on-node --db listed.db --sbatch=--partition=first
+survey 0 --out "$folder" --program ./on-node --db listed.db --sbatch=--partition=first --report
+has "$folder/report/index.html" 'Scripted first device [23]'
 has out '^label +gres gpu:alpha:1 +gres gpu:beta:1'
 has out '^gpu +Scripted first device [01] +Scripted first device [23]'
 
@@ -149,6 +152,25 @@ has err '^FAILED constraint absent'
 id=$(awk '/^Imported/ { print $3; exit }' err)
 "$program" cite load/shared/b32/latency "$id" --db named.db >out 2>err
 has out 'Not checked: hardware counters'
+
+echo "a job outlives an interrupted command, and a cancelled one is named"
+mkdir held
+touch held/hold
+: >err
+setsid "$program" slurm --out held --program ./on-node --filter '^control/' --partition first 2>err &
+await grep -q ^Waiting err
+kill -- -$!
+wait $! || true
+rm held/hold
+await compgen -G 'held/*.json' >/dev/null
+"$program" import held/*.json >out
+touch held/hold
+: >err
+survey 1 --out held --program ./on-node --partition first &
+await grep -q ^Waiting err
+scancel "$(awk '/^Submitted/ { print $3 }' err)"
+wait $!
+has err '^FAILED partition first'
 
 echo "mistakes are found before anything is queued"
 survey 2 --partition first

@@ -1,0 +1,76 @@
+#!/usr/bin/env bash
+# Builds a fresh clone of HEAD, installs it and packs it, deletes the clone, and then uses the moved
+# installation and the unpacked archive as a new user would.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+# shellcheck source=.ci/need.sh
+. .ci/need.sh
+need git git
+need gnuplot gnuplot-nox fonts-dejavu-core
+need groff groff-base
+
+scratch=$(mktemp -d)
+trap '[ $? = 0 ] || tail -n 20 "$scratch/log" >&2; rm -rf "$scratch"' EXIT
+git clone --quiet . "$scratch/clone"
+export PATH=$PATH:$PWD/.deps/conda/bin XDG_DATA_HOME=$scratch/data XDG_CACHE_HOME=$scratch/cache
+cd "$scratch"
+one_case='^load/shared/b32/latency$'
+
+fail() { echo "$*" >&2 && return 1; }
+
+# use PROGRAM: with an empty database, from a folder that holds nothing.
+use() (
+    XDG_DATA_HOME=$(mktemp -d -p "$scratch")
+    cd "$XDG_DATA_HOME"
+    "$1" compare h100 h200 --format csv >rows.csv
+    grep -q ',load/shared/b32/latency,generic,' rows.csv
+    "$1" cite load/shared/b32/latency h100 | grep -q 'published run'
+    "$1" report h100 h200 --out report
+    [ -s report/index.html ]
+    [ -n "$(find report -name '*.png' -size +0)" ]
+    status=0
+    "$1" run --filter "$one_case" || status=$?
+    [ $status = 0 ] || { [ $status = 3 ] && [ ! -e /dev/nvidiactl ]; }
+) >"$scratch/log" 2>&1
+
+echo "a fresh clone"
+make -C clone bench FILTER="$one_case" >log 2>&1
+[ -s clone/build/report/index.html ]
+use "$scratch/clone/build/addrbench"
+
+cmake --install clone/build --prefix "$scratch/prefix" >log
+cpack --config clone/build/CPackConfig.cmake -B "$scratch/packed" >log
+diff -r --exclude=.keep clone/results/published prefix/share/addrbench/published
+[ ! -d clone/idioms ] || diff -r clone/idioms prefix/share/addrbench/idioms
+mkdir "unpacked é" links
+tar -xzf packed/addrbench-*.tar.gz -C "unpacked é" --strip-components=1
+mv prefix "moved prefix"
+rm -rf clone packed
+
+for place in "moved prefix" "unpacked é"; do
+    echo "$place"
+    ln -sf "$scratch/$place/bin/addrbench" links/addrbench
+    use "$scratch/links/addrbench"
+    ldd "$place/bin/addrbench" >log
+    for library in glib jansson sqlite3 benchmark; do
+        ! grep "lib$library" log | grep -vF "$place/bin/../lib/addrbench/" ||
+            fail "lib$library is not loaded from the installation"
+    done
+    for file in doc/addrbench/{LICENSE,CITATION.cff} man/man1/addrbench.1; do
+        [ -s "$place/share/$file" ] || fail "$file is missing"
+    done
+done
+
+echo "the man page has every command, each with its options"
+page="moved prefix/share/man/man1/addrbench.1"
+[ -z "$(groff -man -ww -z "$page" 2>&1 | tee log)" ]
+common=$(sed -n '/^\.SH COMMON OPTIONS/,/^\.SH [^C]/{/^\.SH COMMANDS/q;p}' "$page")
+for command in $(links/addrbench --help | awk '/^  [a-z]/ { print $1 }'); do
+    section=$(awk -v name="$command" '/^\.S[SH] / { inside = $2 == name } inside' "$page")
+    [ -n "$section" ] || fail "the man page lacks $command"
+    for option in $(links/addrbench "$command" --help | grep -oE '^  --[a-z-]+'); do
+        grep -qFe "$option" <<<"${common//\\/}${section//\\/}" || fail "the man page lacks $command $option"
+    done
+done
+echo "Installation: all passed"
