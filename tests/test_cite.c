@@ -43,11 +43,12 @@ TEST(no_difference_is_cited_as_a_bound) {
     json_t *run = invent_run('1');
     invent_samples(variant_of(invent_case(run, "same", 100, 0), 1), 99.9, 0.332);
     invent_samples(variant_of(invent_case(run, "noisy", 100, 0), 1), 101, 3.01);
-    invent_case(run, "faster", 100, 50);
+    set_text(variant_of(invent_case(run, "faster", 100, 50), 1), "note", "unsteady: it varies");
     import_run(run);
     assert_contains(CITE("same", "1"), "the same to within 0.44% (ratio 0.999, 95% interval 0.995");
     assert_contains(CITE("noisy", "1"), "unresolved, with any difference within 4.1% (ratio 1.01");
     assert_contains(CITE("faster", "1"), "generic is faster, at 0.5000 times");
+    assert_contains(CITE("faster", "1"), "Caution: unsteady: it varies.");
 }
 
 TEST(a_conversion_is_cited_as_the_cycles_that_it_adds) {
