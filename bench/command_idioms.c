@@ -1,5 +1,134 @@
+#include "base/tool.h"
 #include "bench/command.h"
+#include "bench/progress.h"
+#include "harness/toolchain.h"
+#include "results/idioms.h"
+#include "scan/idiom_table.h"
+
+static bool choose_archs(const struct toolchain *tools, const char *text, GArray *archs,
+                         GError **error) {
+    int arch = 0;
+    if (g_ascii_strcasecmp(text, "all") == 0) {
+        g_array_append_vals(archs, tools->archs->data, tools->archs->len);
+        return true;
+    }
+    if (!arch_parse(text, &arch, error))
+        return false;
+    g_array_append_val(archs, arch);
+    return toolchain_targets(tools, arch) ||
+           FAIL(error, STATUS_USAGE,
+                "sm_%d is not among the targets of ptxas %s; `addrbench doctor` lists them", arch,
+                tools->ptxas_version);
+}
+
+static bool add_table(json_t *tables, const struct compiler *compiler,
+                      const struct toolchain *tools, const GArray *archs, GError **error) {
+    g_autofree char *title = g_strdup_printf("Compiling with %s", compiler->name);
+    struct progress progress = progress_new(title);
+    json_t *table = idiom_table_compile(compiler, archs, progress_update, &progress, error);
+    progress_clear();
+    if (!table)
+        return false;
+    set_text(table, "ptxas", tools->ptxas_version);
+    set_text(table, "nvdisasm", tools->nvdisasm_version);
+    json_array_append_new(tables, table);
+    return true;
+}
+
+// A clang that was named must work. One that merely is there, and too old for the toolkit, is
+// common.
+static json_t *compile_tables(const char *arch_text, const char *clang_path, GError **error) {
+    g_autoptr(Compiler) nvcc = compiler_nvcc(error);
+    g_autofree char *ptxas = nvcc ? g_build_filename(nvcc->toolkit, "bin", "ptxas", NULL) : NULL;
+    g_autoptr(Toolchain) tools = nvcc ? toolchain_open(ptxas, error) : NULL;
+    g_autoptr(GArray) archs = g_array_new(false, false, sizeof(int));
+    if (!tools || !choose_archs(tools, arch_text, archs, error))
+        return NULL;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Compiler) clang =
+        compiler_clang(clang_path, nvcc, g_array_index(archs, int, archs->len - 1), &cause);
+    if (cause && clang_path) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return NULL;
+    }
+    if (cause)
+        say("Leaving clang out (name one with --clang): %s", cause->message);
+    json_auto_t *tables = json_array();
+    return add_table(tables, nvcc, tools, archs, error) &&
+                   (!clang || add_table(tables, clang, tools, archs, error))
+               ? json_incref(tables)
+               : NULL;
+}
+
+// The counts are of use without prices, so only a run or database that was asked for must load.
+static bool load_prices(const struct options *options, const char *name, json_t **run,
+                        GError **error) {
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Store) store = store_open(options->db, &cause);
+    *run = store ? load_named_run(store, name, DETAIL_BRIEF, &cause) : NULL;
+    if (cause && (name || (!store && options->db)))
+        return FAIL(error, error_status(cause), "%s", cause->message);
+    if (cause)
+        say("No prices: %s", cause->message);
+    return true;
+}
+
+static bool write_tables(const json_t *tables, const char *folder, GError **error) {
+    size_t i = 0;
+    const json_t *table = NULL;
+    json_array_foreach (tables, i, table) {
+        g_autofree char *path = g_strdup_printf("%s/%s.json", folder, get_text(table, "compiler"));
+        g_autofree char *text = json_dumps(table, JSON_INDENT(1));
+        g_autofree char *line = g_strconcat(text, "\n", NULL);
+        if (!g_file_set_contents(path, line, -1, error))
+            return false;
+        say("Wrote %s", path);
+    }
+    return true;
+}
 
 bool command_idioms(char **argv, GError **error) {
-    return FAIL(error, STATUS_UNAVAILABLE, "%s is not written yet", argv[0]);
+    g_autofree char *arch = NULL;
+    g_autofree char *clang = NULL;
+    g_autofree char *out = NULL;
+    g_autofree char *run_name = NULL;
+    gboolean published = false;
+    const GOptionEntry own[] = {
+        {"arch", 0, 0, G_OPTION_ARG_FILENAME, &arch,
+         "The architecture to compile for (sm_90), or all", "ARCH"},
+        {"clang", 0, 0, G_OPTION_ARG_FILENAME, &clang, "The clang++ to compare with nvcc", "PATH"},
+        {"published", 0, 0, G_OPTION_ARG_NONE, &published,
+         "Show the published tables, and compile nothing", NULL},
+        {"run", 0, 0, G_OPTION_ARG_FILENAME, &run_name, "The run to take prices from", "RUN"},
+        {"out", 0, 0, G_OPTION_ARG_FILENAME, &out,
+         "Also write each compiler's table, with its version, as JSON", "DIR"},
+        {.long_name = NULL},
+    };
+    g_auto(Options) options = {.db = NULL};
+    json_auto_t *run = NULL;
+    if (!options_parse(argv, &(struct syntax){.common = TAKES_FORMAT, .own = own}, &options, error))
+        return false;
+    if (published && (arch || clang))
+        return FAIL(error, STATUS_USAGE, "--published compiles nothing, so it takes no %s",
+                    arch ? "--arch" : "--clang");
+    if (!load_prices(&options, run_name, &run, error) || (out && !directory_create(out, error)))
+        return false;
+    json_auto_t *tables = published
+                              ? idiom_tables_published(error)
+                              : compile_tables(arch ? g_strstrip(arch) : "sm_90", clang, error);
+    if (!tables || (out && !write_tables(tables, out, error)))
+        return false;
+    json_auto_t *rows = idiom_table_rows(tables, run);
+    print_table(options.format,
+                options.format == FORMAT_TABLE
+                    ? (const char *const[]){"idiom", "compiler", "archs", "generic", "after_fix",
+                                            "differs_from", "price", NULL}
+                    : idiom_columns,
+                rows);
+    (void)fflush(stdout);
+    if (run)
+        say("Prices are cycles per warp, generic against explicit, on the %s (%s); other "
+            "architectures may differ.",
+            get_text(run, "gpu"), get_text(run, "arch"));
+    return true;
 }

@@ -149,6 +149,7 @@ static unsigned print_summary(const GPtrArray *functions, const json_t *run, enu
                                            "%u of %u functions. Explicit accesses: %u.",
                                            total.generic, total.in_loop, total.opcodes, affected,
                                            functions->len, total.explicit));
+    (void)fflush(stdout);
     for (unsigned i = 0; i < notes->len; i++)
         if (format_is_for_people(format))
             print_paragraph(format, notes->pdata[i]);
@@ -194,12 +195,12 @@ bool command_scan(char **argv, GError **error) {
                        error) ||
         !request_check(&request, error) || !load_prices(&options, request.run_name, &run, error))
         return false;
-    g_autoptr(GPtrArray) functions = functions_new();
+    g_autoptr(GPtrArray) found = functions_new();
     for (char **path = options.operands; *path; path++)
-        if (!scan_file(*path, &request, functions, error))
+        if (!scan_file(*path, &request, found, error))
             return false;
-    if (request.kernel)
-        functions_select(functions, request.kernel);
+    g_autoptr(GPtrArray) functions =
+        request.kernel ? functions_select(found, request.kernel) : g_ptr_array_ref(found);
     if (!functions->len)
         return FAIL(error, STATUS_USAGE, "no kernel or function matches '%s'; --all lists them",
                     request.kernel_text);

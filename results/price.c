@@ -2,8 +2,8 @@
 
 // Global memory is priced in the nearest cache that serves the access, where the instruction's own
 // cost is least hidden.
-static char *case_name(const char *access, const char *operation, enum pointee pointee) {
-    const char *target = pointee == POINTEE_SHARED     ? "shared"
+static char *case_name(const char *access, const char *operation, const char *space) {
+    const char *target = strcmp(space, "global") != 0  ? space
                          : strcmp(access, "load") == 0 ? "global-l1"
                                                        : "global-l2";
     if (!g_str_has_suffix(operation, ".cta") && !g_str_has_suffix(operation, ".sys"))
@@ -23,8 +23,8 @@ static bool is_unchecked(const json_t *variant) {
 }
 
 struct price price_find(const json_t *run, const char *access, const char *operation,
-                        enum pointee pointee) {
-    g_autofree char *name = case_name(access, operation, pointee);
+                        const char *space) {
+    g_autofree char *name = case_name(access, operation, space);
     const json_t *record = find_by(json_object_get(run, "cases"), "case", name);
     const json_t *generic = find_by(json_object_get(record, "variants"), "variant", "generic");
     const json_t *explicit = find_by(json_object_get(record, "variants"), "variant", "explicit");

@@ -4,8 +4,6 @@
 
 #include "results/run.h"
 
-enum pointee { POINTEE_SHARED, POINTEE_GLOBAL };
-
 struct price {
     const char *case_name; // borrowed from the run; NULL if there is no price
     double generic, explicit;
@@ -15,10 +13,10 @@ struct price {
 };
 
 // `access` and `operation` are as in case names: "store" and "b32", or "red" and "add.u32", which
-// may end in ".cta" or ".sys". There is no price if the run is NULL, lacks that very case, or has
-// no valid cost for one of its twins.
+// may end in ".cta" or ".sys". `space` is what it points to: shared, global, local or const. There
+// is no price if the run is NULL, lacks that very case, or has no valid cost for one of its twins.
 struct price price_find(const json_t *run, const char *access, const char *operation,
-                        enum pointee pointee);
+                        const char *space);
 
 // Such as "2.00 against 1.00, slower", or "no price". The caller frees it.
 char *price_text(struct price price);

@@ -105,7 +105,7 @@ static bool matches(const struct function *function, const GRegex *pattern) {
            (function->kernel && g_regex_match(pattern, function->kernel, 0, NULL));
 }
 
-void functions_select(GPtrArray *functions, const GRegex *pattern) {
+GPtrArray *functions_select(const GPtrArray *functions, const GRegex *pattern) {
     g_autofree bool *kept = g_new0(bool, functions->len);
     g_autoptr(GHashTable) called = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (bool first = true, grew = true; grew; first = false) {
@@ -122,9 +122,11 @@ void functions_select(GPtrArray *functions, const GRegex *pattern) {
                     called, g_strconcat(function->arch, " ", function->callees->pdata[c], NULL));
         }
     }
-    for (unsigned i = functions->len; i-- > 0;)
-        if (!kept[i])
-            g_ptr_array_remove_index(functions, i);
+    GPtrArray *selected = g_ptr_array_new();
+    for (unsigned i = 0; i < functions->len; i++)
+        if (kept[i])
+            g_ptr_array_add(selected, functions->pdata[i]);
+    return selected;
 }
 
 unsigned function_generic_count(const struct function *function) {

@@ -27,8 +27,9 @@ GPtrArray *functions_new(void);
 // A section_callback that adds to such an array.
 void functions_add_section(const struct section *section, void *functions);
 
-// Keeps the functions whose name or symbol matches, and those that they call by name.
-void functions_select(GPtrArray *functions, const GRegex *pattern);
+// The functions whose name or symbol matches, and those that they call by name. The caller frees
+// the array, which borrows its members.
+GPtrArray *functions_select(const GPtrArray *functions, const GRegex *pattern);
 
 unsigned function_generic_count(const struct function *function);
 

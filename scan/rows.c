@@ -36,8 +36,8 @@ static char *join(GPtrArray *texts, const char *joint) {
 
 static void set_prices(json_t *row, const struct function *function, struct kind kind,
                        const json_t *run) {
-    const struct price shared = price_find(run, kind.access, kind.operation, POINTEE_SHARED);
-    const struct price global = price_find(run, kind.access, kind.operation, POINTEE_GLOBAL);
+    const struct price shared = price_find(run, kind.access, kind.operation, "shared");
+    const struct price global = price_find(run, kind.access, kind.operation, "global");
     g_autoptr(GPtrArray) notes = g_ptr_array_new();
     set_number(row, "shared_generic", shared.generic);
     set_number(row, "shared_explicit", shared.explicit);
@@ -86,10 +86,8 @@ static json_t *price_row(json_t *rows, struct kind kind, const json_t *run) {
     json_t *row = find_by(rows, "kind", key);
     if (row)
         return row;
-    g_autofree char *shared =
-        price_text(price_find(run, kind.access, kind.operation, POINTEE_SHARED));
-    g_autofree char *global =
-        price_text(price_find(run, kind.access, kind.operation, POINTEE_GLOBAL));
+    g_autofree char *shared = price_text(price_find(run, kind.access, kind.operation, "shared"));
+    g_autofree char *global = price_text(price_find(run, kind.access, kind.operation, "global"));
     row =
         json_pack("{s:s, s:s, s:s, s:i, s:s, s:s}", "kind", key, "access", kind.access, "operation",
                   kind.operation, "generic", 0, "if_shared", shared, "if_global", global);

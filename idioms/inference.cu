@@ -1,0 +1,89 @@
+// Pointers into shared memory whose origin the compiler may lose sight of.
+#include "idiom.cuh"
+
+IDIOM aligned_uintptr(float *out) {
+    extern __shared__ char workspace[];
+    const uintptr_t address = reinterpret_cast<uintptr_t>(workspace);
+    float *tile = reinterpret_cast<float *>((address + 127) & ~uintptr_t{127});
+    exchange(tile, out);
+}
+
+IDIOM aligned_uintptr_fixed(float *out) {
+    extern __shared__ char workspace[];
+    const uintptr_t address = reinterpret_cast<uintptr_t>(workspace);
+    float *tile = reinterpret_cast<float *>(workspace + (-address & 127));
+    exchange(tile, out);
+}
+
+IDIOM runtime_choice(float *out, float *spill, bool fits) {
+    __shared__ float tile[THREADS];
+    exchange(fits ? tile : spill, out);
+}
+
+template <bool FITS> __device__ void exchange_in(float *out, float *spill) {
+    __shared__ float tile[THREADS];
+    exchange(FITS ? tile : spill, out);
+}
+
+IDIOM runtime_choice_fixed(float *out, float *spill, bool fits) {
+    if (fits)
+        exchange_in<true>(out, spill);
+    else
+        exchange_in<false>(out, spill);
+}
+
+static __device__ __noinline__ void put(float *where, float value) {
+    where[threadIdx.x] = value;
+}
+
+IDIOM noinline_both(float *out, float value) {
+    __shared__ float tile[THREADS];
+    put(tile, value);
+    __syncthreads();
+    put(out, tile[threadIdx.x ^ 1]);
+}
+
+enum class Space { shared, global };
+
+template <Space> static __device__ __noinline__ void put_in(float *where, float value) {
+    where[threadIdx.x] = value;
+}
+
+IDIOM noinline_both_fixed(float *out, float value) {
+    __shared__ float tile[THREADS];
+    put_in<Space::shared>(tile, value);
+    __syncthreads();
+    put_in<Space::global>(out, tile[threadIdx.x ^ 1]);
+}
+
+IDIOM assume_shared(float *out, unsigned stage) {
+    __shared__ float *stages[2];
+    __shared__ float tiles[2][THREADS];
+    stages[threadIdx.x % 2] = tiles[threadIdx.x % 2];
+    __syncthreads();
+    exchange(stages[stage], out);
+}
+
+IDIOM assume_shared_fixed(float *out, unsigned stage) {
+    __shared__ float *stages[2];
+    __shared__ float tiles[2][THREADS];
+    stages[threadIdx.x % 2] = tiles[threadIdx.x % 2];
+    __syncthreads();
+    float *tile = stages[stage];
+    __builtin_assume(__isShared(tile));
+    exchange(tile, out);
+}
+
+// The attribute is clang's. nvcc accepts it, and the table shows what it makes of it.
+using shared_float = __attribute__((address_space(3))) float;
+
+IDIOM address_space(float *out, unsigned offset) {
+    extern __shared__ char workspace[];
+    exchange(reinterpret_cast<float *>(reinterpret_cast<uintptr_t>(workspace) ^ offset), out);
+}
+
+IDIOM address_space_fixed(float *out, unsigned offset) {
+    extern __shared__ char workspace[];
+    float *swizzled = reinterpret_cast<float *>(reinterpret_cast<uintptr_t>(workspace) ^ offset);
+    exchange((shared_float *)swizzled, out);
+}

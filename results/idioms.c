@@ -1,0 +1,129 @@
+#include "results/idioms.h"
+
+#include "base/tool.h"
+#include "results/price.h"
+
+const char *const idiom_columns[] = {"idiom",     "about",        "compiler",  "archs",
+                                     "generic",   "price",        "priced_on", "fix",
+                                     "after_fix", "differs_from", NULL};
+
+json_t *idiom_tables_published(GError **error) {
+    g_autofree char *folder = resource_path("published");
+    json_auto_t *tables = json_array();
+    for (const char *const *name = (const char *[]){"nvcc.json", "clang.json", NULL}; *name;
+         name++) {
+        g_autofree char *path = g_build_filename(folder, "idioms", *name, NULL);
+        json_error_t problem;
+        if (json_array_append_new(tables, json_load_file(path, 0, &problem)) != 0) {
+            error_set(error, STATUS_UNAVAILABLE, "cannot read %s: %s", path, problem.text);
+            return NULL;
+        }
+    }
+    return json_incref(tables);
+}
+
+static void append_item(GString *list, const char *joint, const char *item) {
+    g_string_append_printf(list, "%s%s", list->len ? joint : "", item);
+}
+
+// Takes the string.
+static void set_list(json_t *row, const char *key, GString *list, const char *if_empty) {
+    set_text(row, key, list->len ? list->str : if_empty);
+    g_string_free(list, true);
+}
+
+static GString *list_counts(json_t *counts) {
+    GString *list = g_string_new(NULL);
+    const char *kind = NULL;
+    const json_t *count = NULL;
+    json_object_foreach (counts, kind, count) {
+        g_autofree char *item = g_strdup_printf("%lld %s", json_integer_value(count), kind);
+        append_item(list, ", ", item);
+    }
+    return list;
+}
+
+static void set_prices(json_t *row, const json_t *idiom, json_t *counts, const json_t *run) {
+    GString *list = g_string_new(NULL);
+    bool priced = false;
+    const char *kind = NULL;
+    const json_t *count = NULL;
+    json_object_foreach (counts, kind, count) {
+        g_auto(GStrv) words = g_strsplit(kind, " ", 2);
+        size_t i = 0;
+        const json_t *space = NULL;
+        json_array_foreach (json_object_get(idiom, "spaces"), i, space) {
+            const struct price price =
+                price_find(run, words[0], words[1], json_string_value(space));
+            g_autofree char *cost = price_text(price);
+            g_autofree char *item =
+                g_strdup_printf("%s %s: %s", json_string_value(space), kind, cost);
+            append_item(list, "; ", item);
+            priced |= price.case_name != NULL;
+        }
+    }
+    g_autofree char *gpu = g_strdup_printf("%s (%s)", get_text(run, "gpu"), get_text(run, "arch"));
+    set_list(row, "price", run ? list : g_string_truncate(list, 0), NULL);
+    set_text(row, "priced_on", priced ? gpu : NULL);
+}
+
+static json_t *results_of(const json_t *table, const char *idiom) {
+    return json_object_get(find_by(json_object_get(table, "idioms"), "idiom", idiom), "archs");
+}
+
+// The other compiler, if it has another result for the idiom on this architecture; or NULL.
+static const char *dissenter(const json_t *tables, const char *idiom, const char *arch,
+                             const json_t *result) {
+    size_t i = 0;
+    const json_t *table = NULL;
+    json_array_foreach (tables, i, table) {
+        const json_t *other = json_object_get(results_of(table, idiom), arch);
+        if (other && !json_equal(other, result))
+            return get_text(table, "compiler");
+    }
+    return NULL;
+}
+
+// Neighbours in the table's list of architectures share a row, as "sm_75 to sm_89".
+static void add_rows(json_t *rows, const json_t *tables, const json_t *table, const json_t *idiom,
+                     const json_t *run) {
+    const char *name = get_text(idiom, "idiom");
+    const char *arch = NULL;
+    const char *first = NULL;
+    json_t *result = NULL;
+    const json_t *previous = NULL;
+    json_t *row = NULL;
+    json_object_foreach (results_of(table, name), arch, result) {
+        const char *other = dissenter(tables, name, arch, result);
+        if (json_equal(result, previous) && text_is(row, "differs_from", other ? other : "")) {
+            json_object_set_new(row, "archs", json_sprintf("%s to %s", first, arch));
+            continue;
+        }
+        row = json_pack(
+            "{s:s, s:s, s:o, s:s, s:s, s:s?}", "idiom", name, "about", get_text(idiom, "about"),
+            "compiler",
+            json_sprintf("%s %s", get_text(table, "compiler"), get_text(table, "version")), "archs",
+            arch, "fix", get_text(idiom, "fix"), "differs_from", other);
+        set_list(row, "generic", list_counts(json_object_get(result, "generic")), "none");
+        set_list(row, "after_fix", list_counts(json_object_get(result, "after_fix")), "none");
+        set_prices(row, idiom, json_object_get(result, "generic"), run);
+        json_array_append_new(rows, row);
+        first = arch;
+        previous = result;
+    }
+}
+
+json_t *idiom_table_rows(const json_t *tables, const json_t *run) {
+    json_t *rows = json_array();
+    size_t i = 0;
+    const json_t *idiom = NULL;
+    json_array_foreach (json_object_get(json_array_get(tables, 0), "idioms"), i, idiom)
+        for (size_t t = 0; t < json_array_size(tables); t++)
+            add_rows(rows, tables, json_array_get(tables, t), idiom, run);
+    return rows;
+}
+
+json_t *idiom_rows(const json_t *run) {
+    json_auto_t *tables = idiom_tables_published(NULL);
+    return idiom_table_rows(tables, run);
+}

@@ -1,0 +1,19 @@
+// Which CUDA C++ idioms compile to generic accesses.
+//
+// A compiler's table is {"compiler", "version", "ptxas", "nvdisasm", "idioms"}. Each idiom has its
+// members from idioms/idioms.json, and "archs": for each architecture, the generic accesses that
+// it and its fix emit, as {"generic": {"store b32": 1}, "after_fix": {}}.
+#pragma once
+
+#include "results/run.h"
+
+// The shipped tables, nvcc's first, as an array that the caller frees.
+json_t *idiom_tables_published(GError **error);
+
+// Rows for table_text(): one for each idiom, compiler and group of architectures that agree. They
+// are priced from `run`, which may be NULL, loaded in brief, or lack the cases.
+extern const char *const idiom_columns[];
+json_t *idiom_table_rows(const json_t *tables, const json_t *run);
+
+// The rows of the shipped tables, or none if those cannot be read.
+json_t *idiom_rows(const json_t *run);

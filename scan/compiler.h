@@ -1,0 +1,25 @@
+// nvcc and clang, as compilers of one CUDA source to one cubin.
+#pragma once
+
+#include "base/error.h"
+
+typedef struct compiler {
+    const char *name; // "nvcc" or "clang"
+    char *path, *version;
+    char *toolkit; // the folder of nvcc's toolkit, whose headers and ptxas clang uses too
+} Compiler;
+
+struct compiler *compiler_nvcc(GError **error);
+
+// `program` may be NULL, to look for clang++. One that cannot compile for nvcc's toolkit is an
+// error.
+struct compiler *compiler_clang(const char *program, const struct compiler *nvcc, int arch,
+                                GError **error);
+
+void compiler_free(struct compiler *compiler);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compiler, compiler_free)
+
+// `build` is "" for an optimised whole program, or "separate", "debug" or "lineinfo". The paths are
+// absolute.
+bool compiler_run(const struct compiler *compiler, const char *build, int arch, const char *source,
+                  const char *cubin, GError **error);

@@ -1,0 +1,145 @@
+#include "scan/idiom_table.h"
+
+#include "base/tool.h"
+#include "scan/disassemble.h"
+
+// An idiom has two sides: itself and its fix.
+static const struct side {
+    const char *suffix, *build, *result;
+} sides[] = {{"", "build", "generic"}, {"_fixed", "fixed_build", "after_fix"}};
+
+// One compilation, which serves all the idioms in its source.
+struct unit {
+    const char *source, *build; // interned
+    int arch;
+    GPtrArray *functions;
+};
+
+struct job {
+    const struct compiler *compiler;
+    const char *sources, *workspace; // folders
+    GArray *units;
+};
+
+static void unit_clear(void *unit) {
+    g_ptr_array_unref(((struct unit *)unit)->functions);
+}
+
+// Adds the unit if it is new, and returns its functions.
+static GPtrArray *unit_functions(GArray *units, const json_t *source, const char *build, int arch) {
+    struct unit wanted = {g_intern_string(json_string_value(source)), g_intern_string(build), arch,
+                          NULL};
+    for (unsigned i = 0; i < units->len; i++) {
+        const struct unit *unit = &g_array_index(units, struct unit, i);
+        if (unit->source == wanted.source && unit->build == wanted.build && unit->arch == arch)
+            return unit->functions;
+    }
+    wanted.functions = functions_new();
+    g_array_append_val(units, wanted);
+    return wanted.functions;
+}
+
+// The functions of the units that a side needs, borrowed. They are empty until compiled.
+static GPtrArray *side_functions(GArray *units, const json_t *idiom, const struct side *side,
+                                 int arch) {
+    GPtrArray *functions = g_ptr_array_new();
+    size_t i = 0;
+    const json_t *source = NULL;
+    json_array_foreach (json_object_get(idiom, "sources"), i, source)
+        g_ptr_array_extend(functions,
+                           unit_functions(units, source, get_text(idiom, side->build), arch), NULL,
+                           NULL);
+    return functions;
+}
+
+static bool compile_unit(unsigned index, void *context, GError **error) {
+    const struct job *job = context;
+    const struct unit *unit = &g_array_index(job->units, struct unit, index);
+    g_autofree char *source = g_build_filename(job->sources, unit->source, NULL);
+    g_autofree char *cubin = g_strdup_printf("%s/%u.cubin", job->workspace, index);
+    if (!compiler_run(job->compiler, unit->build, unit->arch, source, cubin, error) ||
+        !disassemble(cubin, unit->functions, error)) {
+        g_prefix_error(error, "%s for sm_%d: ", unit->source, unit->arch);
+        return false;
+    }
+    for (unsigned i = 0; i < unit->functions->len; i++)
+        ((struct function *)unit->functions->pdata[i])->arch = "";
+    return true;
+}
+
+// The generic accesses of a kernel and its callees, as {"store b32": 1}. NULL if it has no access
+// of any kind: a kernel that is missing, or was optimised away, is not a clean one.
+static json_t *count_generic(const GPtrArray *all, const char *kernel) {
+    g_autofree char *escaped = g_regex_escape_string(kernel, -1);
+    g_autofree char *whole = g_strconcat("^", escaped, "$", NULL);
+    g_autoptr(GRegex) pattern = g_regex_new(whole, 0, 0, NULL);
+    g_autoptr(GPtrArray) functions = functions_select(all, pattern);
+    json_auto_t *counts = json_object();
+    bool any = false;
+    for (unsigned f = 0; f < functions->len; f++) {
+        const struct function *function = functions->pdata[f];
+        for (unsigned i = 0; i < function->accesses->len; i++) {
+            const struct accesses *accesses = accesses_at(function, i);
+            g_autofree char *kind =
+                g_strconcat(accesses->kind.access, " ", accesses->kind.operation, NULL);
+            const json_int_t before = json_integer_value(json_object_get(counts, kind));
+            if (accesses->generic)
+                json_object_set_new(counts, kind, json_integer(before + accesses->generic));
+            any = true;
+        }
+    }
+    return any ? json_incref(counts) : NULL;
+}
+
+static bool add_results(json_t *idiom, GArray *units, const GArray *archs, GError **error) {
+    json_t *results = json_object();
+    json_object_set_new(idiom, "archs", results);
+    for (unsigned a = 0; a < archs->len; a++) {
+        const int arch = g_array_index(archs, int, a);
+        g_autofree char *name = g_strdup_printf("sm_%d", arch);
+        json_t *result = json_object();
+        json_object_set_new(results, name, result);
+        for (const struct side *side = sides; side < sides + G_N_ELEMENTS(sides); side++) {
+            g_autoptr(GPtrArray) functions = side_functions(units, idiom, side, arch);
+            g_autofree char *kernel = g_strconcat(get_text(idiom, "idiom"), side->suffix, NULL);
+            json_t *counts = count_generic(functions, kernel);
+            if (!counts)
+                return FAIL(error, STATUS_FAILED,
+                            "the kernel %s is missing on %s, or has no memory access", kernel,
+                            name);
+            json_object_set_new(result, side->result, counts);
+        }
+    }
+    return true;
+}
+
+json_t *idiom_table_compile(const struct compiler *compiler, const GArray *archs,
+                            scan_progress *progress, void *context, GError **error) {
+    g_autofree char *sources = resource_path("idioms");
+    g_autofree char *list = g_build_filename(sources, "idioms.json", NULL);
+    json_error_t problem;
+    json_auto_t *idioms = json_load_file(list, 0, &problem);
+    if (!json_array_size(idioms)) {
+        error_set(error, STATUS_UNAVAILABLE, "cannot read %s: %s", list,
+                  idioms ? "it lists no idioms" : problem.text);
+        return NULL;
+    }
+    g_autoptr(GArray) units = g_array_new(false, false, sizeof(struct unit));
+    g_array_set_clear_func(units, unit_clear);
+    size_t i = 0;
+    json_t *idiom = NULL;
+    for (unsigned a = 0; a < archs->len; a++)
+        json_array_foreach (idioms, i, idiom)
+            for (size_t s = 0; s < G_N_ELEMENTS(sides); s++)
+                g_ptr_array_unref(
+                    side_functions(units, idiom, &sides[s], g_array_index(archs, int, a)));
+    g_autoptr(Workspace) workspace = workspace_new(error);
+    struct job job = {compiler, sources, workspace, units};
+    if (!workspace || !work_through(units->len, compile_unit, &job, progress, context, error))
+        return NULL;
+    json_array_foreach (idioms, i, idiom)
+        if (!add_results(idiom, units, archs, error))
+            return NULL;
+    return json_pack("{s:s, s:s, s:O}", "compiler", compiler->name, "version", compiler->version,
+                     "idioms", idioms);
+}

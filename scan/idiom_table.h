@@ -1,0 +1,10 @@
+// Compiles the idioms that idioms/idioms.json lists, and reads them as a scan would.
+#pragma once
+
+#include "base/json.h"
+#include "scan/compiler.h"
+#include "scan/work.h"
+
+// One compiler's table, as results/idioms.h describes it, for an array of int architectures.
+json_t *idiom_table_compile(const struct compiler *compiler, const GArray *archs,
+                            scan_progress *progress, void *context, GError **error);
