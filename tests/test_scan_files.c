@@ -1,0 +1,131 @@
+// The kinds of file that scan reads, and those that it must not pass as clean.
+#include "tests/fixtures/scan/support.h"
+
+#include <ar.h>
+#include <glib/gstdio.h>
+#include <unistd.h>
+
+#define TWO_ARCHS "-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90a,code=sm_90a"
+#define PTX_ONLY "-gencode=arch=compute_80,code=compute_80"
+
+static void build_host_object(void) {
+    write_text("host.c", "int answer(void) { return 42; }\n");
+    NVCC("-c", "host.c");
+}
+
+static long size_of(const char *path) {
+    GStatBuf status;
+    assert_int_equal(g_stat(path, &status), 0);
+    return status.st_size;
+}
+
+static void assert_cut_is_refused(const char *path, long size) {
+    RUN("cp", path, "cut");
+    assert_int_equal(truncate("cut", size), 0);
+    assert_refused(SCAN("cut", "--max-generic=100"), 2, "cut short");
+}
+
+TEST(every_container_gives_the_same_counts_and_none_passes_when_cut_short) {
+    static const char *const files[] = {"a.fatbin", "a.o", "liba.a", "liba.so", "program"};
+    build_host_object();
+    NVCC("-fatbin", TWO_ARCHS, "-Xfatbin=-compress-all", ACCESSES, "-o", "a.fatbin");
+    NVCC("-c", TWO_ARCHS, "-Xcompiler=-fPIC", ACCESSES, "-o", "a.o");
+    RUN("ar", "rcs", "liba.a", "host.o", "a.o");
+    NVCC("-shared", "a.o", "-o", "liba.so");
+    write_text("main.c", "int main(void) { return 0; }\n");
+    NVCC("main.c", "a.o", "-o", "program");
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        const json_t *rows = SCAN_ROWS(files[i]);
+        assert_int_equal(sum_where(rows, "generic", "arch", "sm_80"), GENERIC_IN_ACCESSES);
+        assert_int_equal(sum_where(rows, "generic", "arch", "sm_90a"), GENERIC_IN_ACCESSES);
+        assert_int_equal(generic_total(rows), 2 * GENERIC_IN_ACCESSES);
+        assert_cut_is_refused(files[i], 12);
+        assert_cut_is_refused(files[i], size_of(files[i]) / 2);
+        assert_cut_is_refused(files[i], size_of(files[i]) - 2);
+    }
+    assert_cut_is_refused("liba.a",
+                          size_of("liba.a") - size_of("a.o") - (long)sizeof(struct ar_hdr));
+    assert_int_equal(generic_total(SCAN_ROWS("program", "--arch=sm_90")), GENERIC_IN_ACCESSES);
+    assert_int_equal(generic_total(SCAN_ROWS("a.o", "liba.so", "--arch=SM_90a")),
+                     2 * GENERIC_IN_ACCESSES);
+    assert_refused(SCAN("a.o", "--arch=sm_86", "--max-generic=0"), 2, "cubins for sm_80, sm_90a");
+}
+
+TEST(a_cubin_that_is_cut_short_or_damaged_is_refused) {
+    NVCC("-cubin", "-arch=sm_90", ACCESSES, "-o", "a.cubin");
+    assert_cut_is_refused("a.cubin", 0);
+    assert_cut_is_refused("a.cubin", size_of("a.cubin") / 2);
+    assert_cut_is_refused("a.cubin", size_of("a.cubin") - 1);
+    assert_refused(SCAN("a.cubin", "--arch=sm_80"), 2, "cubins for sm_90");
+    const size_t size = (size_t)size_of("a.cubin");
+    g_autofree char *bytes = g_memdup2(read_text("a.cubin"), size);
+    memset(bytes + size / 3, 0xff, size / 3);
+    assert_true(g_file_set_contents("a.cubin", bytes, (gssize)size, NULL));
+    assert_refused(SCAN("a.cubin"), 2, "cannot read the device code in a.cubin");
+}
+
+TEST(sources_of_one_name_with_line_information_are_each_counted_once) {
+    RUN("mkdir", "a", "b");
+    RUN("cp", ACCESSES, "a/util.cu");
+    RUN("cp", MAIN, "b/util.cu");
+    NVCC("-arch=sm_90", "-lineinfo", "a/util.cu", "b/util.cu", "-o", "program");
+    const json_t *rows = SCAN_ROWS("program");
+    assert_int_equal(generic_total(rows), GENERIC_IN_ACCESSES + 1);
+    assert_int_equal(sum_where(rows, "generic", "function", "in_main"), 1);
+}
+
+TEST(separately_compiled_code_is_counted_once_before_and_after_linking) {
+    NVCC("-dc", "-arch=sm_90", ACCESSES, MAIN);
+    NVCC("-arch=sm_90", "accesses.o", "main.o", "-o", "program");
+    assert_int_equal(generic_total(SCAN_ROWS("accesses.o", "main.o")), GENERIC_IN_ACCESSES + 1);
+    assert_int_equal(generic_total(SCAN_ROWS("program")), GENERIC_IN_ACCESSES + 1);
+}
+
+TEST(a_file_without_machine_code_is_refused_for_what_it_is) {
+    build_host_object();
+    assert_refused(SCAN("host.o"), 2, "host.o has no device code");
+    assert_refused(SCAN("host.c"), 2, "host.c has no device code");
+    assert_refused(SCAN("."), 2, "a folder");
+    assert_refused(SCAN("absent"), 2, "No such file");
+    NVCC("-ptx", MAIN);
+    assert_refused(SCAN("main.ptx"), 2, "PTX only");
+    NVCC("-c", PTX_ONLY, MAIN);
+    assert_refused(SCAN("main.o"), 2, "PTX only");
+    NVCC("main.o", "-o", "program");
+    assert_refused(SCAN("program"), 2, "PTX only");
+    NVCC("-dc", "-gencode=arch=compute_80,code=lto_80", MAIN, "-o", "lto.o");
+    assert_refused(SCAN("lto.o"), 2, "link-time optimisation");
+    RUN("ar", "rcsT", "thin.a", "main.o");
+    assert_refused(SCAN("thin.a"), 2, "thin archive");
+}
+
+TEST(a_binary_that_is_in_part_ptx_only_gets_a_warning_and_passes_no_gate) {
+    NVCC("-c", PTX_ONLY, MAIN);
+    NVCC("-arch=sm_90", ACCESSES, "main.o", "-o", "program");
+    assert_contains(assert_exit(SCAN("program"), 0).err, "1 have PTX only");
+    assert_refused(SCAN("program", "--max-generic=100"), 2, "no gate can pass it");
+}
+
+TEST(file_names_stay_text_and_nothing_is_left_behind) {
+    NVCC("-cubin", "-arch=sm_90", MAIN);
+    RUN("mv", "main.cubin", "./-a b;$(c).cubin");
+    RUN("mkdir", "temporary");
+    const struct outcome outcome = RUN("env", "TMPDIR=temporary", SCRIPTED_PROGRAM, "scan",
+                                       "--format=json", "--", "-a b;$(c).cubin");
+    assert_int_equal(sum_where(json_of(outcome), "generic", "file", "-a b;$(c).cubin"), 1);
+    assert_int_equal(g_rmdir("temporary"), 0);
+    assert_refused(SCAN("--", "-a b;$(c).cubin", "absent"), 2, "absent");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        IN_SCRATCH(every_container_gives_the_same_counts_and_none_passes_when_cut_short),
+        IN_SCRATCH(a_cubin_that_is_cut_short_or_damaged_is_refused),
+        IN_SCRATCH(sources_of_one_name_with_line_information_are_each_counted_once),
+        IN_SCRATCH(separately_compiled_code_is_counted_once_before_and_after_linking),
+        IN_SCRATCH(a_file_without_machine_code_is_refused_for_what_it_is),
+        IN_SCRATCH(a_binary_that_is_in_part_ptx_only_gets_a_warning_and_passes_no_gate),
+        IN_SCRATCH(file_names_stay_text_and_nothing_is_left_behind),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
