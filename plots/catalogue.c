@@ -141,12 +141,12 @@ const struct chart chart_catalogue[] = {
         CASE("red/shared/add.f32/throughput"), CASE("red/shared/add.u64/throughput"),
         CASE("red/global-l2/add.u32/throughput"), CASE("load/global-dram/b128/throughput"))},
     {"calls", SECTION_COSTS, &cost_chart, "Host calls", .unit = "ns", .rows = ROWS(
-        CASE("host/pageable/query/latency"), CASE("host/pinned/query/latency"),
-        CASE("host/device/query/latency"), CASE("host/pinned/upload/latency"))},
+        CASE("host/pinned/upload/latency"), CASE("host/pageable/query/latency"),
+        CASE("host/pinned/query/latency"), CASE("host/device/query/latency"))},
 
     {"set-latency", SECTION_SWEEPS, &sweep_chart, "Global load latency by working set", "working set",
         .sweep = {"load/global/b32/latency", "set", NULL}},
-    {"set-throughput", SECTION_SWEEPS, &sweep_chart, "Global load throughput by working set", "working set",
+    {"set-throughput", SECTION_SWEEPS, &sweep_chart, "Streaming global loads by working set", "working set",
         .sweep = {"load/global/b32/throughput", "set", NULL}},
     {"set-constant", SECTION_SWEEPS, &sweep_chart, "Constant load latency by working set", "working set",
         .sweep = {"load/const/b32/latency/arithmetic=add", "set", NULL}},

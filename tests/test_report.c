@@ -1,0 +1,218 @@
+// `addrbench report`, on scripted runs whose figures are known, and on the published ones.
+#include "tests/support/support.h"
+
+#include "base/tool.h"
+
+#include <glib/gstdio.h>
+
+#define LOAD "load/shared/b32/throughput"
+#define STORE "store/shared/b32/throughput"
+#define MEASURE(...)                                                                               \
+    SCRIPTED("run", "--filter", "^(load|store)/shared/b32/throughput$", __VA_ARGS__)
+#define REPORT(...) SCRIPTED("report", "--out=out", __VA_ARGS__)
+
+static bool exists(const char *path) {
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static const char *report_of_latest(void) {
+    assert_exit(REPORT("latest"), 0);
+    return read_text("out/report.md");
+}
+
+static const char *headline_data(void) {
+    return read_text("out/charts/headline.dat");
+}
+
+TEST(the_answers_follow_the_data) {
+    script("RATIO", "3");
+    assert_exit(MEASURE("--seed=1"), 0);
+    assert_contains(report_of_latest(),
+                    "3.00× as much for 32-bit stores (30.0 against 10.0 cycles/warp)");
+    assert_contains(headline_data(), "\t3\t2.997\t3.003\t\"3.00× (10.0 → 30.0 cycles/warp)\"");
+    assert_contains(read_text("out/charts/headline.svg"), "3.00× (10.0 → 30.0 cycles/warp)");
+    script("RATIO", "0.8");
+    assert_exit(MEASURE("--seed=1"), 0);
+    assert_contains(report_of_latest(), "20% less for 32-bit stores (8.00 against 10.0");
+    script("RATIO", "1");
+    assert_exit(MEASURE("--seed=1"), 0);
+    assert_contains(report_of_latest(),
+                    "the same, within 1%, for independent 32-bit loads and for 32-bit stores.");
+    script("RATIO", "1.0105");
+    assert_exit(MEASURE("--seed=1"), 0);
+    assert_contains(report_of_latest(), "an unresolved 1.00–1.02× as much for 32-bit stores");
+}
+
+TEST(a_conversion_is_worded_as_cycles_added) {
+    script("RATIO", "1.4");
+    assert_exit(SCRIPTED("run", "--filter", "^convert/(shared|global)/cvta/latency$"), 0);
+    const char *text = report_of_latest();
+    assert_contains(text, "no instruction from cvta.global and 4.00 cycles from cvta.shared.");
+    assert_contains(text, "atomic cost?\n\n**Scripted Test Device");
+    assert_contains(text, "This run has no data for this answer.");
+    assert_contains(read_text("out/charts/conversions.dat"), "\"4.00 cycles\"");
+}
+
+TEST(an_invalid_variant_is_neither_charted_nor_worded) {
+    script("WRONG_COUNT", STORE);
+    assert_exit(MEASURE("--seed=1"), 1);
+    const char *text = report_of_latest();
+    assert_contains(text, "for independent 32-bit loads");
+    assert_lacks(text, "for 32-bit stores");
+    assert_contains(text, "Results that failed a proof are left out.");
+    assert_contains(headline_data(), LOAD);
+    assert_lacks(headline_data(), STORE);
+    assert_contains(read_text("out/charts/headline.svg"), "failed a proof");
+}
+
+TEST(a_clean_run_has_no_marks_and_a_doubtful_one_has_them_all) {
+    static const char *const marks[] = {"†", "‡", "CONTROL FAILED"};
+    assert_exit(MEASURE("--seed=1"), 0);
+    const char *clean = report_of_latest();
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
+        assert_lacks(clean, marks[i]);
+        assert_lacks(headline_data(), marks[i]);
+    }
+    script("NO_COUNTERS", "1");
+    script("DISTURBED", "100000");
+    script("BROKEN_CONTROL", "1");
+    assert_exit(MEASURE("--seed=1"), 1);
+    const char *text = report_of_latest();
+    assert_contains(text, "for 32-bit stores†‡");
+    assert_contains(text, "† The counters were not checked. ‡ Disturbed");
+    assert_contains(text, "Do not trust run");
+    assert_contains(text, "This run has no routes");
+    assert_contains(headline_data(), "cycles/warp)†‡");
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+        assert_contains(read_text("out/charts/headline.svg"), marks[i]);
+}
+
+TEST(an_interrupted_run_says_so) {
+    script("SIGNAL_AT", STORE);
+    assert_int_not_equal(MEASURE("--seed=1").status, 0);
+    assert_contains(report_of_latest(), "INCOMPLETE");
+    assert_contains(headline_data(), ", incomplete");
+}
+
+TEST(a_sweep_is_in_order_and_ends_with_the_case_that_has_no_axis) {
+    assert_exit(SCRIPTED("run", "--filter", "^" LOAD "(/warps=(2|16))?$"), 0);
+    report_of_latest();
+    const char *data = read_text("out/charts/warps-load.dat");
+    const char *two = strstr(data, "\t2\t\"2\"");
+    assert_non_null(two);
+    assert_contains(strstr(two, "\t16\t\"16\""), "\t32\t\"32\"");
+    assert_false(exists("out/charts/warps-store.dat"));
+}
+
+TEST(names_and_labels_stay_text) {
+    script("NAME", "é `touch ran` \"<script>\\n&#x|%s_^@'");
+    assert_exit(MEASURE("--label=</script><b>=1|*x*"), 0);
+    const char *text = report_of_latest();
+    assert_contains(text, "| é \\`touch ran\\` \"\\<script\\>\\\\n\\&\\#x\\|%s\\_^@' (run ");
+    assert_contains(text, "\\</script\\>\\<b\\>=1\\|\\*x\\*");
+    const char *page = read_text("out/index.html");
+    assert_contains(page, "&lt;/script&gt;&lt;b&gt;=1|*x*");
+    assert_lacks(page, "\"<script>");
+    assert_contains(read_text("out/charts/headline.svg"),
+                    "é `touch ran` ″&lt;script>∖n&amp;♯x|%s_^@'");
+    assert_false(exists("out/charts/ran"));
+}
+
+TEST(eight_runs_each_get_a_line_and_one_named_twice_gets_one) {
+    script("GPUS", "8");
+    assert_exit(MEASURE("--device=all"), 0);
+    const json_t *runs = json_of(SCRIPTED("runs", "--format=json"));
+    const char *id[8];
+    for (size_t i = 0; i < G_N_ELEMENTS(id); i++)
+        id[i] = get_text(json_array_get(runs, i), "id");
+    assert_exit(REPORT(id[0], id[1], id[2], id[3], id[4], id[5], id[6], id[7], id[0]), 0);
+    g_auto(GStrv) between = g_strsplit(headline_data(), STORE, -1);
+    assert_int_equal(g_strv_length(between), 8 + 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(id); i++)
+        assert_contains(read_text("out/charts/headline.svg"), id[i]);
+}
+
+TEST(a_second_report_removes_the_first_ones_charts_and_no_other_file) {
+    assert_exit(MEASURE("--seed=1"), 0);
+    report_of_latest();
+    assert_true(exists("out/charts/headline.png"));
+    write_text("out/charts/mine.dat", "1 2\n");
+    write_text("out/charts/mine.png", "a picture");
+    assert_exit(SCRIPTED("run", "--filter", "^load/shared/b8/throughput$"), 0);
+    assert_lacks(report_of_latest(), "headline");
+    assert_false(exists("out/charts/headline.png"));
+    assert_true(exists("out/charts/mine.dat") && exists("out/charts/mine.png"));
+}
+
+TEST(without_gnuplot_the_rest_is_written_and_can_be_drawn_later) {
+    assert_exit(MEASURE("--seed=1"), 0);
+    g_autofree char *gnuplot = tool_find("gnuplot");
+    g_autofree char *path = g_strdup(g_getenv("PATH"));
+    // One among the build's dependencies would still be found, so there a broken one stands in.
+    g_setenv("PATH", ".", true);
+    g_autofree char *bundled = tool_find("gnuplot");
+    if (bundled) {
+        write_text("gnuplot", "#!/bin/sh\nexit 1\n");
+        assert_int_equal(g_chmod("gnuplot", 0755), 0);
+    }
+    const struct outcome outcome = REPORT("latest");
+    g_setenv("PATH", path, true);
+    assert_refused(outcome, 3, "cd 'out/charts' && gnuplot all.gp");
+    assert_contains(read_text("out/index.html"), "src=\"charts/headline.svg\"");
+    assert_contains(read_text("out/report.md"), "for 32-bit stores");
+    assert_false(exists("out/charts/headline.svg"));
+    assert_true(
+        tool_run((const char *[]){gnuplot, "all.gp", NULL}, "out/charts", NULL, NULL, NULL));
+    assert_contains(read_text("out/charts/shared.svg"), "32-bit store");
+}
+
+TEST(bad_usage_names_its_cause) {
+    assert_refused(SCRIPTED("report"), 2, "--out DIR");
+    assert_exit(MEASURE("--seed=1"), 0);
+    assert_refused(REPORT("latest", "nonesuch"), 2, "nonesuch");
+    assert_false(exists("out"));
+    write_text("out", "a file");
+    assert_refused(REPORT("latest"), 2, "cannot create the folder out");
+}
+
+TEST(the_published_runs_answer_every_question_and_are_marked) {
+    assert_contains(assert_exit(ADDRBENCH("report", "h100", "h200", "--out=out"), 0).err,
+                    "out/index.html");
+    const char *text = read_text("out/report.md");
+    assert_lacks(text, "no data for this answer");
+    assert_contains(text, "the data behind a \\_\\_constant\\_\\_ pointer comes through");
+    assert_contains(text, "| shared::cluster |");
+    assert_lacks(read_text("out/index.html"), "src=\"charts/");
+    g_autoptr(GDir) charts = g_dir_open("out/charts", 0, NULL);
+    for (const char *file = NULL; (file = g_dir_read_name(charts));) {
+        if (!g_str_has_suffix(file, ".dat"))
+            continue;
+        const int length = (int)(strlen(file) - strlen(".dat"));
+        g_autofree char *svg = g_strdup_printf("out/charts/%.*s.svg", length, file);
+        g_autofree char *png = g_strdup_printf("out/charts/%.*s.png", length, file);
+        g_autofree char *pdf = g_strdup_printf("out/charts/%.*s.pdf", length, file);
+        assert_contains(text, svg + strlen("out/"));
+        assert_contains(read_text(svg), ", published");
+        assert_true(g_str_has_prefix(read_text(png), "\x89PNG"));
+        assert_true(g_str_has_prefix(read_text(pdf), "%PDF"));
+    }
+    assert_true(exists("out/charts/headline.dat"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        IN_SCRATCH(the_answers_follow_the_data),
+        IN_SCRATCH(a_conversion_is_worded_as_cycles_added),
+        IN_SCRATCH(an_invalid_variant_is_neither_charted_nor_worded),
+        IN_SCRATCH(a_clean_run_has_no_marks_and_a_doubtful_one_has_them_all),
+        IN_SCRATCH(an_interrupted_run_says_so),
+        IN_SCRATCH(a_sweep_is_in_order_and_ends_with_the_case_that_has_no_axis),
+        IN_SCRATCH(names_and_labels_stay_text),
+        IN_SCRATCH(eight_runs_each_get_a_line_and_one_named_twice_gets_one),
+        IN_SCRATCH(a_second_report_removes_the_first_ones_charts_and_no_other_file),
+        IN_SCRATCH(without_gnuplot_the_rest_is_written_and_can_be_drawn_later),
+        IN_SCRATCH(bad_usage_names_its_cause),
+        IN_SCRATCH(the_published_runs_answer_every_question_and_are_marked),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
