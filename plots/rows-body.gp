@@ -29,8 +29,8 @@ if (has_origin) {
 }
 # An interval is a bar with two caps, drawn taller than the marker so that a narrow one still shows.
 plot data index "points" using 3:(point_y($0, $1)):(has_origin ? origin : $3):3: \
-         (point_y($0, $1) - 4):(point_y($0, $1) + 4):(pale($2)) \
-         with boxxyerror fillstyle solid noborder linecolor rgb variable, \
+         (point_y($0, $1) - 4):(point_y($0, $1) + 4):(colour($2)) \
+         with boxxyerror fillstyle transparent solid 0.4 noborder linecolor rgb variable, \
      data index "points" using (max($4, low)):(point_y($0, $1)):($5 - max($4, low)):(0):(colour($2)) \
          with vectors nohead linecolor rgb variable, \
      for [end = 4:5] data index "points" using end:(point_y($0, $1) - 6.5):(0):(13):(colour($2)) \

@@ -44,8 +44,9 @@ static char *comparison_text(struct finding finding, const char *quantity, struc
     }
     g_autofree char *before = cost_text(finding_at(finding.record, 0));
     g_autofree char *after = cost_text(finding);
-    return g_strdup_printf("%.*f× (%s → %s %s)%s", value.middle < 0.1 ? 3 : 2, value.middle, before,
-                           after, unit, marks);
+    const int decimals = value.middle < 0.1 ? 3 : value.middle < 10 ? 2 : 1;
+    return g_strdup_printf("%.*f× (%s → %s %s)%s", decimals, value.middle, before, after, unit,
+                           marks);
 }
 
 static void gather_comparisons(struct sheet *sheet, const json_t *runs, const char *quantity) {

@@ -12,7 +12,6 @@ array colours[8] = [0x0072B2, 0xD55E00, 0x009E73, 0x000000, 0xCC79A7, 0xE69F00, 
 array markers[8] = [7, 4, 9, 12, 11, 5, 13, 6]
 colour(series) = colours[int(series) % 8 + 1]
 marker(series) = markers[(int(series) + int(series) / 8) % 8 + 1]
-pale(series) = colour(series) + 0x99000000
 ink = 0x1a1a1a
 grey = 0x555555
 

@@ -192,16 +192,18 @@ function caseView(name) {
 
 function setUpCaseView() {
     const dialog = document.getElementById("case");
+    let shown = null;
     function follow() {
         const name = new URLSearchParams(location.hash.slice(1).replace(/\+/g, "%2B")).get("case");
         if (name === null) return dialog.close();
         document.getElementById("case-body").replaceChildren(...caseView(name));
+        shown = location.hash;
         if (!dialog.open) dialog.showModal();
         dialog.scrollTop = 0;
     }
     // An address that names no element leaves the page where it is, and lets the same link work again.
     dialog.addEventListener("close", () => {
-        if (!dialog.open && location.hash.startsWith("#case=")) location.replace("#closed");
+        if (!dialog.open && location.hash === shown) location.replace("#closed");
     });
     addEventListener("hashchange", follow);
     follow();
