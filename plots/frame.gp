@@ -22,8 +22,8 @@ do for [format in "svg png pdf"] {
     }
     if (format eq "pdf") {
         set terminal pdfcairo size width / 96.0, height / 96.0 noenhanced font "sans-serif,12" \
-            fontscale 0.56 linewidth 0.75 background "white"
-        dot = 0.55
+            fontscale 0.56 linewidth 1.1 background "white"
+        dot = 0.85
     }
     set output chart . "." . format
     set multiplot

@@ -42,11 +42,13 @@ static char *comparison_text(struct finding finding, const char *quantity, struc
         g_autofree char *added = figure_text(value);
         return g_strdup_printf("%s %s%s", added, unit, marks);
     }
+    g_autofree char *ratio = ratio_text(finding, value);
+    // Amid noise two medians can differ the other way from the pairs that the ratio comes from.
+    if (text_is(finding.variant, "verdict", "unresolved"))
+        return g_strdup_printf("%s, unresolved%s", ratio, marks);
     g_autofree char *before = cost_text(finding_at(finding.record, 0));
     g_autofree char *after = cost_text(finding);
-    const int decimals = value.middle < 0.1 ? 3 : value.middle < 10 ? 2 : 1;
-    return g_strdup_printf("%.*f× (%s → %s %s)%s", decimals, value.middle, before, after, unit,
-                           marks);
+    return g_strdup_printf("%s (%s → %s %s)%s", ratio, before, after, unit, marks);
 }
 
 static void gather_comparisons(struct sheet *sheet, const json_t *runs, const char *quantity) {

@@ -6,7 +6,7 @@ row_count = STATS_records
 left = 30 + min(7 * STATS_max, 440)
 stats data index "points" using (strlen(strcol(6))) nooutput
 point_count = STATS_records
-right = width - 22 - min(6.6 * STATS_max, 260)
+right = width - 22 - min(6.6 * STATS_max, 290)
 
 has_origin = origin == origin
 stats data index "points" using (logarithmic && $4 <= 0 ? max($3, 0.01) : $4):5 nooutput

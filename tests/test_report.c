@@ -41,6 +41,7 @@ TEST(the_answers_follow_the_data) {
     script("RATIO", "1.0105");
     assert_exit(MEASURE("--seed=1"), 0);
     assert_contains(report_of_latest(), "an unresolved 1.00–1.02× as much for 32-bit stores");
+    assert_contains(headline_data(), "1.00–1.02×, unresolved");
 }
 
 TEST(a_conversion_is_worded_as_cycles_added) {
@@ -182,6 +183,7 @@ TEST(the_published_runs_answer_every_question_and_are_marked) {
     assert_lacks(text, "no data for this answer");
     assert_contains(text, "the data behind a \\_\\_constant\\_\\_ pointer comes through");
     assert_contains(text, "| shared::cluster |");
+    assert_lacks(text, "no table of idioms");
     assert_lacks(read_text("out/index.html"), "src=\"charts/");
     g_autoptr(GDir) charts = g_dir_open("out/charts", 0, NULL);
     for (const char *file = NULL; (file = g_dir_read_name(charts));) {

@@ -3,9 +3,6 @@
 #include "results/report/finding.h"
 #include "results/views.h"
 
-// A ratio whose interval is wider than this share is given as its interval.
-static const double WIDE = 0.03;
-
 enum { TABLE_QUESTION = 4 };
 
 struct answer {
@@ -26,17 +23,10 @@ static char *listed(const GPtrArray *items) {
     return g_string_free(text, false);
 }
 
-static char *ratio_words(struct interval ratio, bool unresolved) {
-    const int decimals = ratio.middle < 0.1 ? 3 : 2;
-    const double scale = pow(10, decimals);
-    if (unresolved || ratio.high - ratio.low > WIDE * ratio.middle)
-        return g_strdup_printf("%s%.*f–%.*f× as much", unresolved ? "an unresolved " : "", decimals,
-                               floor(ratio.low * scale) / scale, decimals,
-                               ceil(ratio.high * scale) / scale);
-    if (ratio.middle >= 1.5 || ratio.middle < 0.05) {
-        g_autofree char *figure = figure_text(ratio);
-        return g_strdup_printf("%s× as much", figure);
-    }
+static char *ratio_words(struct finding finding, struct interval ratio) {
+    g_autofree char *factor = ratio_text(finding, ratio);
+    if (ratio_is_rough(finding, ratio) || ratio.middle >= 1.5 || ratio.middle < 0.1)
+        return g_strdup_printf("%s as much", factor);
     return g_strdup_printf("%.0f%% %s", 100 * fabs(ratio.middle - 1),
                            ratio.middle > 1 ? "more" : "less");
 }
@@ -48,10 +38,9 @@ static char *phrase(struct finding finding, const char *quantity, struct interva
         g_autofree char *figure = figure_text(value);
         return g_strdup_printf("%s %s %s", figure, unit, words);
     }
-    const bool unresolved = text_is(finding.variant, "verdict", "unresolved");
-    g_autofree char *ratio = ratio_words(value, unresolved);
-    if (unresolved)
-        return g_strdup_printf("%s %s", ratio, words);
+    g_autofree char *ratio = ratio_words(finding, value);
+    if (text_is(finding.variant, "verdict", "unresolved"))
+        return g_strdup_printf("an unresolved %s %s", ratio, words);
     struct interval own, baseline;
     finding_interval(finding, "cost", &own);
     finding_interval(finding_at(finding.record, 0), "cost", &baseline);

@@ -39,10 +39,11 @@ char *evidence_text(const json_t *runs) {
     size_t r = 0;
     const json_t *run = NULL;
     json_array_foreach (runs, r, run) {
+        g_autofree char *gpu = run_gpu_name(run);
         g_autofree char *title = run_title(run);
-        json_array_append_new(json_object_get(evidence, "runs"),
-                              json_pack("{s:s, s:s, s:o}", "id", get_text(run, "id"), "title",
-                                        title, "cases", marked_cases(run)));
+        json_array_append_new(
+            json_object_get(evidence, "runs"),
+            json_pack("{s:s, s:s, s:o}", "gpu", gpu, "title", title, "cases", marked_cases(run)));
         const char *hash = NULL;
         const json_t *text = NULL;
         json_object_foreach (json_object_get(run, "texts"), hash, text)

@@ -2,6 +2,9 @@
 
 enum { LONGEST_GPU_NAME = 44 };
 
+// An interval is wide if it spans more than this share of its middle.
+static const double WIDE = 0.03;
+
 struct finding finding_in(const json_t *run, const char *case_name, const char *variant) {
     const json_t *record = find_by(json_object_get(run, "cases"), "case", case_name);
     const json_t *variants = json_object_get(record, "variants");
@@ -59,6 +62,20 @@ char *figure_text(struct interval interval) {
     const double scale = pow(10, decimals);
     // Adding zero turns -0 into 0.
     return g_strdup_printf("%.*f", decimals, round(interval.middle * scale) / scale + 0.0);
+}
+
+bool ratio_is_rough(struct finding finding, struct interval ratio) {
+    return text_is(finding.variant, "verdict", "unresolved") ||
+           ratio.high - ratio.low > WIDE * ratio.middle;
+}
+
+char *ratio_text(struct finding finding, struct interval ratio) {
+    const int decimals = ratio.middle < 0.1 ? 3 : ratio.middle < 10 ? 2 : 1;
+    const double scale = pow(10, decimals);
+    if (!ratio_is_rough(finding, ratio))
+        return g_strdup_printf("%.*f×", decimals, ratio.middle);
+    return g_strdup_printf("%.*f–%.*f×", decimals, floor(ratio.low * scale) / scale, decimals,
+                           ceil(ratio.high * scale) / scale);
 }
 
 char *run_gpu_name(const json_t *run) {

@@ -30,10 +30,16 @@ unsigned finding_caveats(struct finding finding, const char *quantity);
 const char *caveat_marks(unsigned caveats);
 const char *caveat_footnote(enum caveat caveat);
 
+// Whether a ratio is unresolved, or its interval wide.
+bool ratio_is_rough(struct finding finding, struct interval ratio);
+
 // The caller frees each of these texts.
 
 // The middle in three digits, or in fewer where the interval is wide.
 char *figure_text(struct interval interval);
+
+// Such as "1.09×"; or the interval, as "0.97–1.04×", if the ratio is rough.
+char *ratio_text(struct finding finding, struct interval ratio);
 
 // The GPU's name, cut to fit a chart.
 char *run_gpu_name(const json_t *run);

@@ -28,7 +28,7 @@ function caseLink(name) {
 // A column's `value` is what it sorts by, and what it shows unless it has a `show`.
 const compared = (row) => row.record.by_difference ? "difference" : "ratio";
 const column = {
-    case: {title: "case", value: (row) => row.record.case, show: (row) => caseLink(row.record.case)},
+    case: {title: "case", style: "case", value: (row) => row.record.case, show: (row) => caseLink(row.record.case)},
     variant: {title: "variant", value: (row) => row.variant.variant},
     cost: {title: "cost", number: true, value: (row) => row.variant.cost},
     costInterval: {title: "95% interval", value: (row) => interval(row.variant, "cost")},
@@ -41,6 +41,7 @@ const column = {
         show: (row) => interval(row.variant, compared(row)),
     },
     verdict: {title: "verdict", value: (row) => row.variant.verdict + row.variant.marks},
+    gpu: {title: "GPU", value: (row) => row.run.gpu},
     run: {title: "run", value: (row) => row.run.title},
     bandwidth: {title: "GB/s", number: true, value: (row) => row.variant.gb_per_s},
     note: {title: "note", style: "note", value: (row) => row.variant.note},
@@ -66,8 +67,8 @@ const rowsOf = (run, record) => record.variants.map((variant) => ({run, record, 
 // The table of all cases.
 
 function setUpTable() {
-    const columns = ["case", "variant", "cost", "unit", "ratio", "added", "interval", "verdict", "run",
-                     "bandwidth", "note"].map((name) => column[name]);
+    const columns = ["case", "variant", "gpu", "cost", "unit", "ratio", "verdict", "added", "interval",
+                     "bandwidth", "run", "note"].map((name) => column[name]);
     const results = document.getElementById("results");
     const search = document.getElementById("search");
     // The runs of one case lie together.

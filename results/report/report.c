@@ -47,6 +47,7 @@ bool report_write(const struct report *report, GError **error) {
     section_sweeps(&document, report);
     section_routing(&document, report);
     section_windows(&document, report);
+    section_idioms(&document, report);
     if (!section_instructions(&document, error))
         return false;
     g_string_append(markdown, "## All cases\n\n[index.html](index.html#cases) has every case, with "

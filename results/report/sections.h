@@ -10,6 +10,7 @@ void section_gpus(struct document *document, const struct report *report);
 void section_sweeps(struct document *document, const struct report *report);
 void section_routing(struct document *document, const struct report *report);
 void section_windows(struct document *document, const struct report *report);
+void section_idioms(struct document *document, const struct report *report);
 bool section_instructions(struct document *document, GError **error);
 
 // Adds the charts of a section (plots/plots.h) and their cases to `cases`, which may be NULL.

@@ -1,8 +1,9 @@
-// The sections about why: where accesses go, where the windows lie, and what ptxas emits.
+// The sections about why: where accesses go, where the windows lie, and what compilers emit.
 #include "results/report/sections.h"
 
 #include "base/tool.h"
 #include "plots/plots.h"
+#include "results/idioms.h"
 #include "results/report/finding.h"
 #include "results/report/instructions.h"
 #include "results/views.h"
@@ -52,6 +53,16 @@ void section_windows(struct document *document, const struct report *report) {
     add_run_tables(document, report->runs, window_columns, window_rows,
                    "This run has no window map: it lacks the probes.");
     add_charts(document, report, SECTION_WINDOWS, NULL);
+}
+
+void section_idioms(struct document *document, const struct report *report) {
+    document_section(document, "idioms", "CUDA idioms");
+    document_paragraph(
+        document, "help", "Compiled, not measured",
+        "Which CUDA C++ idioms compile to generic accesses, and which fix removes them. A price is "
+        "the run's result for a case that makes the same access, not a timing of the idiom.");
+    add_run_tables(document, report->runs, idiom_columns, idiom_rows,
+                   "This installation has no table of idioms.");
 }
 
 bool section_instructions(struct document *document, GError **error) {
