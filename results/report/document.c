@@ -2,6 +2,9 @@
 
 #include "results/table.h"
 
+// A cell that is longer than this wraps.
+enum { LONGEST_UNBROKEN_CELL = 36 };
+
 static void append_html(GString *html, const char *before, const char *text, const char *after) {
     g_autofree char *plain = plain_escape(text);
     g_autofree char *escaped = g_markup_escape_text(plain, -1);
@@ -85,8 +88,10 @@ void document_table(struct document *document, const char *const *columns, const
             const json_t *value = json_object_get(json_array_get(rows, r), columns[c]);
             g_autofree char *text = cell_text(value);
             set_text(cells, headers->pdata[c], text);
-            g_string_append(document->html,
-                            json_is_number(value) ? "<td class=\"number\">" : "<td>");
+            const bool wraps = strlen(text) > LONGEST_UNBROKEN_CELL && strchr(text, ' ');
+            g_string_append(document->html, json_is_number(value) ? "<td class=\"number\">"
+                                            : wraps               ? "<td class=\"note\">"
+                                                                  : "<td>");
             if (strcmp(columns[c], "case") == 0)
                 append_case(document, text);
             else

@@ -60,7 +60,8 @@ void section_idioms(struct document *document, const struct report *report) {
     document_paragraph(
         document, "help", "Compiled, not measured",
         "Which CUDA C++ idioms compile to generic accesses, and which fix removes them. A price is "
-        "the run's result for a case that makes the same access, not a timing of the idiom.");
+        "the run's result for a case that makes the same access, not a timing of the idiom: "
+        "cycles/warp, generic against explicit, on that run's GPU alone.");
     add_run_tables(document, report->runs, idiom_columns, idiom_rows,
                    "This installation has no table of idioms.");
 }
