@@ -96,7 +96,7 @@ TEST(an_interrupted_run_says_so) {
 }
 
 TEST(a_sweep_is_in_order_and_ends_with_the_case_that_has_no_axis) {
-    assert_exit(SCRIPTED("run", "--filter", "^" LOAD "(/warps=(2|16))?$"), 0);
+    assert_exit(SCRIPTED("run", "--filter", "^load/shared/b32/throughput(/warps=(2|16))?$"), 0);
     report_of_latest();
     const char *data = read_text("out/charts/warps-load.dat");
     const char *two = strstr(data, "\t2\t\"2\"");

@@ -83,7 +83,7 @@ bool section_instructions(struct document *document, GError **error) {
     for (size_t c = 0; c < json_array_size(names); c++)
         columns[c] = json_string_value(json_array_get(names, c));
     g_autofree char *text = g_strdup_printf(
-        "What ptxas %s emits for one trip of each timed loop, whatever GPUs the runs were on. "
+        "The instructions under test in one trip of each timed loop, as ptxas %s emits them. "
         "Architectures that agree throughout share a column, and " SAME_AS_LEFT
         " repeats the cell to its left.",
         get_text(table, "ptxas"));
