@@ -116,3 +116,29 @@ json_t *load_named_run(struct store *store, const char *name, enum detail detail
         say("Warning: its control %s did not hold, so do not trust it", run_failed_control(run));
     return run;
 }
+
+bool load_prices(const struct options *options, const char *name, json_t **run, GError **error) {
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Store) store = store_open(options->db, &cause);
+    *run = store ? load_named_run(store, name, DETAIL_BRIEF, &cause) : NULL;
+    if (cause && (name || (!store && options->db)))
+        return FAIL(error, error_status(cause), "%s", cause->message);
+    if (cause)
+        say("No prices: %s", cause->message);
+    return true;
+}
+
+bool choose_archs(const struct toolchain *tools, const char *text, GArray *archs, GError **error) {
+    int arch = 0;
+    if (g_ascii_strcasecmp(text, "all") == 0) {
+        g_array_append_vals(archs, tools->archs->data, tools->archs->len);
+        return true;
+    }
+    if (!arch_parse(text, &arch, error))
+        return false;
+    g_array_append_val(archs, arch);
+    return toolchain_targets(tools, arch) ||
+           FAIL(error, STATUS_USAGE,
+                "sm_%d is not among the targets of ptxas %s; `addrbench doctor` lists them", arch,
+                tools->ptxas_version);
+}

@@ -2,6 +2,7 @@
 // to standard error.
 #pragma once
 
+#include "harness/toolchain.h"
 #include "results/store.h"
 #include "results/table.h"
 
@@ -52,6 +53,13 @@ bool options_nothing_selected(const struct options *options, GError **error);
 // Loads the run that `name` means, and says which that is. NULL means the latest run or, if none
 // was measured here, the newest published one.
 json_t *load_named_run(struct store *store, const char *name, enum detail detail, GError **error);
+
+// Loads the run that prices come from. One that was not asked for by name may be lacking; *run is
+// then NULL.
+bool load_prices(const struct options *options, const char *name, json_t **run, GError **error);
+
+// Appends the architectures that an --arch option means: one, or "all".
+bool choose_archs(const struct toolchain *tools, const char *text, GArray *archs, GError **error);
 
 // A line on standard error, without control characters.
 void say(const char *format, ...) G_GNUC_PRINTF(1, 2);

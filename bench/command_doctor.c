@@ -68,6 +68,8 @@ bool command_doctor(char **argv, GError **error) {
     g_autoptr(Toolchain) tools = check_tools(rows, options.ptxas);
     const bool usable = check_gpus(rows, tools) && tools;
     check_program(rows, "gnuplot", "`report`");
+    check_program(rows, "cuobjdump", "`scan`");
+    check_program(rows, "nvcc", "`idioms`");
     g_autoptr(GError) problem = NULL;
     g_autoptr(Store) store = store_open(options.db, &problem);
     add_row(rows, "database", store,

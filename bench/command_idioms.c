@@ -5,22 +5,6 @@
 #include "results/idioms.h"
 #include "scan/idiom_table.h"
 
-static bool choose_archs(const struct toolchain *tools, const char *text, GArray *archs,
-                         GError **error) {
-    int arch = 0;
-    if (g_ascii_strcasecmp(text, "all") == 0) {
-        g_array_append_vals(archs, tools->archs->data, tools->archs->len);
-        return true;
-    }
-    if (!arch_parse(text, &arch, error))
-        return false;
-    g_array_append_val(archs, arch);
-    return toolchain_targets(tools, arch) ||
-           FAIL(error, STATUS_USAGE,
-                "sm_%d is not among the targets of ptxas %s; `addrbench doctor` lists them", arch,
-                tools->ptxas_version);
-}
-
 static bool add_table(json_t *tables, const struct compiler *compiler,
                       const struct toolchain *tools, const GArray *archs, GError **error) {
     g_autofree char *title = g_strdup_printf("Compiling with %s", compiler->name);
@@ -58,19 +42,6 @@ static json_t *compile_tables(const char *arch_text, const char *clang_path, GEr
                    (!clang || add_table(tables, clang, tools, archs, error))
                ? json_incref(tables)
                : NULL;
-}
-
-// The counts are of use without prices, so only a run or database that was asked for must load.
-static bool load_prices(const struct options *options, const char *name, json_t **run,
-                        GError **error) {
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(Store) store = store_open(options->db, &cause);
-    *run = store ? load_named_run(store, name, DETAIL_BRIEF, &cause) : NULL;
-    if (cause && (name || (!store && options->db)))
-        return FAIL(error, error_status(cause), "%s", cause->message);
-    if (cause)
-        say("No prices: %s", cause->message);
-    return true;
 }
 
 static bool write_tables(const json_t *tables, const char *folder, GError **error) {

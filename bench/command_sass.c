@@ -2,8 +2,6 @@
 #include "bench/progress.h"
 #include "harness/plan.h"
 
-enum { DEFAULT_ARCH = 90 };
-
 static void add_rows(json_t *rows, const struct planned_case *planned, int arch, unsigned *faults) {
     static const char *const findings[] = {"pass", "fail", "no-instruction", "rejected", "n/a"};
     const struct bench_case *c = planned->c;
@@ -47,22 +45,6 @@ static void print_twins(const struct planned_case *planned, int arch, bool ptx,
     print_table(format, columns, rows);
 }
 
-static bool choose_archs(const struct toolchain *tools, const char *text, GArray *archs,
-                         GError **error) {
-    int arch = DEFAULT_ARCH;
-    if (text && g_ascii_strcasecmp(text, "all") == 0) {
-        g_array_append_vals(archs, tools->archs->data, tools->archs->len);
-        return true;
-    }
-    if (text && !arch_parse(text, &arch, error))
-        return false;
-    g_array_append_val(archs, arch);
-    return toolchain_targets(tools, arch) ||
-           FAIL(error, STATUS_USAGE,
-                "sm_%d is not among the targets of ptxas %s; `addrbench doctor` lists them", arch,
-                tools->ptxas_version);
-}
-
 bool command_sass(char **argv, GError **error) {
     g_autofree char *arch_text = NULL;
     gboolean twins = false;
@@ -84,7 +66,7 @@ bool command_sass(char **argv, GError **error) {
         return FAIL(error, STATUS_USAGE, "--twins and --ptx go with --format table or md");
     g_autoptr(Toolchain) tools = toolchain_open(options.ptxas, error);
     g_autoptr(GArray) archs = g_array_new(false, false, sizeof(int));
-    if (!tools || !choose_archs(tools, arch_text ? g_strstrip(arch_text) : NULL, archs, error))
+    if (!tools || !choose_archs(tools, arch_text ? g_strstrip(arch_text) : "sm_90", archs, error))
         return false;
     json_auto_t *rows = json_array();
     unsigned faults = 0;

@@ -46,19 +46,6 @@ static bool request_check(struct request *request, GError **error) {
            (request->baseline = baseline_load(request->baseline_path, error));
 }
 
-// The counts are of use without prices, so only a run or database that was asked for must load.
-static bool load_prices(const struct options *options, const char *name, json_t **run,
-                        GError **error) {
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(Store) store = store_open(options->db, &cause);
-    *run = store ? load_named_run(store, name, DETAIL_BRIEF, &cause) : NULL;
-    if (cause && (name || (!store && options->db)))
-        return FAIL(error, error_status(cause), "%s", cause->message);
-    if (cause)
-        say("No prices: %s", cause->message);
-    return true;
-}
-
 static bool scan_file(const char *path, const struct request *request, GPtrArray *functions,
                       GError **error) {
     g_autofree char *name = g_path_get_basename(path);

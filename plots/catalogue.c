@@ -126,6 +126,7 @@ const struct chart chart_catalogue[] = {
         ROW("Device to device", "host/device/copy/latency"))},
     {"kernels", 13, &ratio_chart, "Whole kernels", GENERIC, .rows = ROWS(
         ROW("Histogram in shared memory", "kernel/shared/histogram/throughput"),
+        ROW("The same, on skewed data", "kernel/shared/histogram/throughput/data=skewed"),
         ROW("Tiled transpose", "kernel/shared/transpose/throughput"),
         ROW("Tiled matrix product", "kernel/shared/matmul/throughput"),
         ROW("Gather from global memory", "kernel/global/gather/throughput"))},
@@ -164,8 +165,9 @@ const struct chart chart_catalogue[] = {
         .sweep = {"atom/shared/add.u32/throughput", "contention", "1"}},
     {"distinct", SECTION_SWEEPS, &sweep_chart, "A table of pointers, by divergence", "distinct indices in a warp",
         .sweep = {"table/global-l1/indexed/throughput", "distinct", "1"}},
+    // The case without the axis has less arithmetic in its chain, so it is not on this curve.
     {"entries", SECTION_SWEEPS, &sweep_chart, "A table of pointers, by size", "entries",
-        .sweep = {"table/global-l1/indexed/throughput", "entries", "32"}},
+        .sweep = {"table/global-l1/indexed/throughput", "entries", NULL}},
     {"allocations", SECTION_SWEEPS, &sweep_chart, "cuPointerGetAttribute on device memory", "live allocations",
         .sweep = {"host/device/query/latency", "allocations", "1"}},
 

@@ -99,6 +99,7 @@ const struct clause answer_clauses[] = {
         GENERIC("on device memory with 10,000 allocations live", "host/device/query/latency/allocations=10000"))},
     {13, AGAINST_EXPLICIT, "ratio", MENTIONS(
         GENERIC("for a histogram", "kernel/shared/histogram/throughput"),
+        GENERIC("for a histogram of skewed data", "kernel/shared/histogram/throughput/data=skewed"),
         GENERIC("for a transpose", "kernel/shared/transpose/throughput"),
         GENERIC("for a matrix product", "kernel/shared/matmul/throughput"),
         GENERIC("for a gather from global memory", "kernel/global/gather/throughput"))},
