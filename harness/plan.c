@@ -109,7 +109,10 @@ struct plan *plan_new(struct catalogue *catalogue, const struct toolchain *toolc
     g_autoptr(GHashTable) module_of = g_hash_table_new(NULL, NULL);
     struct grouping grouping = {all, NULL, module_of, wanted};
     for (unsigned i = 0; i < catalogue->cases->len; i++) {
-        const struct bench_case *c = catalogue->cases->pdata[i];
+        struct bench_case *c = catalogue->cases->pdata[i];
+        if (c->release > toolchain->release && !c->skip)
+            c->skip = g_strdup_printf("it needs ptxas %d.%d or later", c->release / 1000,
+                                      c->release % 1000 / 10);
         const bool selected = !selection.filter ||
                               g_regex_match(selection.filter, c->name, 0, NULL) ||
                               (selection.with_controls && c->expected_ratio > 0);

@@ -153,8 +153,10 @@ static void add(struct catalogue *catalogue, struct atomic a) {
     place_case(c, catalogue, a.target, MAX(ATOMIC_SLOTS * a.pitch, KIB));
     place_width(c, catalogue, op->bits);
     bind_operands(c, &a);
-    if (op->bits == 128 || op->vector)
+    if (op->bits == 128 || op->vector) {
         case_needs_arch(c, catalogue, 90, "vector and 128-bit atomics");
+        c->release = op->vector ? 12010 : 12030; // PTX 8.1 and 8.3
+    }
     const bool per_block = !shared && a.sharers != BY_GPU;
     c->question = 2;
     c->shape.threads = threads;

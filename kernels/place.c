@@ -183,8 +183,10 @@ void place_width(struct bench_case *c, const struct catalogue *catalogue, unsign
             bind_text(c->bindings, "vector", widths[i].vector);
         }
     bind_number(c->bindings, "words", MAX(bits / 32, 1));
-    if (bits == 256)
+    if (bits == 256) {
         case_needs_arch(c, catalogue, 100, "256-bit accesses");
+        c->release = 12090; // PTX 8.8
+    }
 }
 
 void place_order(struct bench_case *c, const char *order) {

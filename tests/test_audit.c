@@ -105,6 +105,16 @@ TEST(a_kernel_that_ptxas_refuses_does_not_take_its_module_along) {
         kernel_free(kernels[i]);
 }
 
+TEST(a_case_that_ptxas_is_too_old_for_is_skipped) {
+    g_autoptr(Toolchain) tools = toolchain_open(NULL, NULL);
+    g_autoptr(GRegex) filter = g_regex_new("^atom/shared/cas.b128", 0, 0, NULL);
+    tools->release = 12020;
+    g_autoptr(Plan) plan = plan_new(catalogue_for_arch(90), tools,
+                                    (struct selection){filter, false}, NULL, NULL, NULL);
+    assert_string_equal(plan->cases->c->skip, "it needs ptxas 12.3 or later");
+    assert_false(plan_runs(plan->cases, EXPLICIT));
+}
+
 // Through the program, since a process settles on its cache folder once.
 TEST(a_damaged_cache_entry_is_built_again) {
     g_autofree char *here = g_get_current_dir();
@@ -146,6 +156,7 @@ int main(void) {
         IN_SCRATCH(a_spill_is_caught),
         IN_SCRATCH(a_newer_architecture_is_checked_for_space_and_width_only),
         IN_SCRATCH(a_kernel_that_ptxas_refuses_does_not_take_its_module_along),
+        IN_SCRATCH(a_case_that_ptxas_is_too_old_for_is_skipped),
         IN_SCRATCH(a_damaged_cache_entry_is_built_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
