@@ -13,7 +13,7 @@ cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) >/dev/null
 MAKEFLAGS= cmake --build $(1) --parallel $(JOBS) -- --no-print-directory
 endef
 
-.PHONY: all bench test setup offline-kit instruction-table repeatability clean
+.PHONY: all bench test setup offline-kit instruction-table doc-charts repeatability clean
 
 all: setup
 	@$(call compile,$(BUILD))
@@ -39,7 +39,7 @@ offline-kit:
 # Ten runs in ten processes, and how well they agree. Needs a GPU and Python 3.10.
 repeatability: all
 	rm -rf $(BUILD)/repeatability && mkdir $(BUILD)/repeatability
-	for i in 0 1 2 3 4 5 6 7 8 9; do \
+	@for i in 0 1 2 3 4 5 6 7 8 9; do \
 	  $(BUILD)/addrbench run --db $(BUILD)/repeatability/results.db --out $(BUILD)/repeatability/$$i.json \
 	    $${ADDRBENCH_FILTER:+--filter "$$ADDRBENCH_FILTER"} >/dev/null || [ $$? -eq 1 ] || exit; \
 	done
@@ -49,6 +49,12 @@ instruction-table:
 	@scripts/setup.sh --tests
 	@$(call compile,$(BUILD),-DADDRBENCH_TESTS=ON)
 	ADDRBENCH_REWRITE=1 $(BUILD)/tests/bin/slow_every_architecture
+
+# Redraws the charts in docs/charts from the published runs.
+doc-charts: all
+	rm -rf $(BUILD)/published
+	$(BUILD)/addrbench report h100 h200 --db $(BUILD)/published/results.db --out $(BUILD)/published
+	for chart in docs/charts/*.svg; do cp $(BUILD)/published/charts/$${chart##*/} $$chart || exit; done
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-sanitize
