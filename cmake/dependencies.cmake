@@ -14,6 +14,11 @@ function(find_dependency_by_header name header library)
   add_library(deps::${name} UNKNOWN IMPORTED GLOBAL)
   set_target_properties(deps::${name} PROPERTIES IMPORTED_LOCATION "${${name}_LIBRARY}"
                         INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE}")
+  # conda's libraries need the newer C++ run-time that lies beside them.
+  get_filename_component(directory "${${name}_LIBRARY}" DIRECTORY)
+  if(EXISTS "${directory}/libstdc++.so")
+    target_link_directories(deps::${name} INTERFACE "${directory}")
+  endif()
 endfunction()
 
 find_package(Threads REQUIRED)

@@ -25,7 +25,7 @@ TEST(the_twins_of_a_chase_are_told_apart_and_counted) {
     assert_string_equal(plan->cases->audits[EXPLICIT].instructions, "64 LDS");
     assert_string_equal(plan->cases->audits[GENERIC].instructions, "64 LD.E");
     const struct kernel *kernel = plan->cases->kernels[EXPLICIT];
-    assert_in_range(kernel->registers, 8, 64);
+    assert_true(kernel->registers >= 8 && kernel->registers <= 64);
     assert_int_equal(tally_count(kernel->loop, "STS"),
                      0); // the loop that copies the ring is not timed
     assert_int_equal(tally_count(kernel->set_up, "STS"), 1);

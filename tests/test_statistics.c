@@ -41,7 +41,7 @@ TEST(intervals_cover_the_median_of_a_skewed_distribution) {
             const struct interval found = median_interval(values, count);
             covered += found.low <= G_LN2 && G_LN2 <= found.high;
         }
-        assert_in_range(covered, 1875, 1980);
+        assert_true(covered >= 1875 && covered <= 1980);
     }
 }
 
