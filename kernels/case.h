@@ -168,8 +168,7 @@ struct bench_case {
     char *name;
     char *about;  // what one operation is, as a noun phrase
     char *skip;   // why this GPU cannot run it, or NULL
-    int release;  // the oldest ptxas that knows its PTX, such as 12090, if any that we take is too
-                  // old
+    int release;  // of the oldest ptxas that knows its PTX, such as 12090, if that matters
     int question; // see question_text()
     enum metric metric;
     const struct family *family;

@@ -1,5 +1,5 @@
 // Every case passes the audit for every architecture that the installed ptxas knows, and the
-// published table of instructions is what that ptxas makes. With ADDRBENCH_REWRITE set, as by
+// published table of instructions is what the same tools make. With ADDRBENCH_REWRITE set, as by
 // `make instruction-table`, the table is written instead.
 #include "harness/toolchain.h"
 #include "tests/support/support.h"
@@ -7,9 +7,10 @@
 #define TABLE SOURCE_DIRECTORY "/results/published/compiled/instructions.json"
 
 // The cases without an axis, a row to a line. With `known`, only the cases that it has rows for.
-static char *table_of(const char *ptxas, const json_t *rows, const json_t *known) {
+static char *table_of(const struct toolchain *tools, const json_t *rows, const json_t *known) {
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "{\"ptxas\":\"%s\",\"rows\":[", ptxas);
+    g_string_printf(text, "{\"ptxas\":\"%s\",\"nvdisasm\":\"%s\",\"rows\":[", tools->ptxas_version,
+                    tools->nvdisasm_version);
     const char *joint = "\n";
     size_t i = 0;
     const json_t *row = NULL;
@@ -38,14 +39,14 @@ TEST(every_architecture_passes_and_the_published_table_is_current) {
     assert_exit(audit, 0);
     assert_true(json_array_size(rows) > (size_t)900 * tools->archs->len);
     if (g_getenv("ADDRBENCH_REWRITE")) {
-        g_autofree char *whole = table_of(tools->ptxas_version, rows, NULL);
+        g_autofree char *whole = table_of(tools, rows, NULL);
         write_text(TABLE, whole);
     }
     const char *text = read_text(TABLE);
     const json_t *published = parse_json(text);
-    g_autofree char *table =
-        table_of(tools->ptxas_version, rows, json_object_get(published, "rows"));
-    if (text_is(published, "ptxas", tools->ptxas_version) && strcmp(table, text) != 0)
+    g_autofree char *table = table_of(tools, rows, json_object_get(published, "rows"));
+    if (text_is(published, "ptxas", tools->ptxas_version) &&
+        text_is(published, "nvdisasm", tools->nvdisasm_version) && strcmp(table, text) != 0)
         fail_msg("%s is out of date; run `make instruction-table`", TABLE);
 }
 
