@@ -45,10 +45,10 @@ static void assert_only_generic_fails(const json_t *record, const char *proof, c
 }
 
 TEST(the_fixed_cases_pass_their_proofs_and_the_controls_hold) {
-    const json_t *rows = json_of(
-        ADDRBENCH("run", "--format=json", "--filter",
-                  "^(load/(global-l1|shared|local)/b32/latency|load/global-dram/b128/throughput|"
-                  "(load|store|atom|red)/shared/(b32|b128|add.[uf]32|add.u64)/throughput)$"));
+    const char *fixed =
+        "^(load/(global-l1|shared|local)/b32/latency|load/global-dram/b128/throughput|"
+        "(load|store|atom|red)/shared/(b32|b128|add.[uf]32|add.u64)/throughput)$";
+    const json_t *rows = json_of(ADDRBENCH("run", "--format=json", "--filter", fixed));
     assert_true(json_array_size(rows) >= 24);
     size_t i = 0;
     const json_t *row = NULL;

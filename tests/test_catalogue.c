@@ -36,7 +36,7 @@ static void check_sizes(const struct bench_case *c, const struct gpu_limits *gpu
     if (g_str_has_prefix(c->name, "load/global-l2/"))
         REQUIRE(c, footprint >= 4 * l1_bytes);
     if (strstr(c->name, "/global-dram/"))
-        REQUIRE(c, footprint >= 3.9 * (double)gpu->l2_bytes);
+        REQUIRE(c, 10 * footprint >= 39 * gpu->l2_bytes);
 }
 
 TEST(cases_fit_the_memory_that_they_are_named_after) {
