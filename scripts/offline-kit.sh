@@ -11,11 +11,13 @@ mkdir -p "$kit"/{bin,nvml/include,gnuplot/fonts}
 
 found() { sed -n "s/^$1:[A-Z]*=//p" "$cache"; }
 
-# Copies what a program or library loads, but for the C and C++ run-times, which belong to the box.
+# Copies what a program or library loads, but for the system's C and C++ run-times, which the box has
+# its own of. conda's C++ run-time does travel, with the link that the linker looks for.
 copy_needed() {
     ldd "$1" | awk '$2 == "=>" { print $3 }' |
-        { grep -Ev '/(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s))\.so' || true; } |
+        { grep -Ev '^(/usr)?/lib.*/(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s))\.so' || true; } |
         xargs -r -d '\n' cp -L -t "$2"
+    [ ! -e "$2/libstdc++.so.6" ] || ln -s libstdc++.so.6 "$2/libstdc++.so"
 }
 
 # Each library gets a prefix of its own. Sharing one would let the kit's header of a library shadow
