@@ -100,7 +100,9 @@ static void add(struct catalogue *catalogue, struct chase s) {
     c->shape.ops_per_trip = links;
     if (target_is_table(s.target)) // one lap fills the constant caches
         c->shape.min_trips = (unsigned)s.links / links + 1;
-    c->other_instructions = 16 + links * (2 * s.add + (s.bits > 32 ? s.bits / 32 : 0));
+    // An addition takes two instructions at most, but ptxas 12.9 takes three from sm_120 on.
+    const unsigned addition = catalogue->gpu.arch >= 120 ? 3 : 2;
+    c->other_instructions = 16 + links * (addition * s.add + (s.bits > 32 ? s.bits / 32 : 0));
     // ptxas rebuilds a generic address for each explicit cluster access, and a split chain has two.
     if (target_is_cluster(s.target) || s.target == TARGET_MIXED)
         c->other_instructions += 2 * links;
