@@ -1,12 +1,5 @@
 #include "results/citation.h"
 
-static struct interval interval_of(const json_t *variant, const char *name) {
-    g_autofree char *low = g_strconcat(name, "_low", NULL);
-    g_autofree char *high = g_strconcat(name, "_high", NULL);
-    return (struct interval){get_number(variant, name), get_number(variant, low),
-                             get_number(variant, high)};
-}
-
 // The figure that the citation is about: "difference", "ratio", "cost", or NULL for a finding.
 static const char *headline(const struct citation *c) {
     if (isnan(get_number(c->variant, "cost")))
@@ -22,7 +15,7 @@ static const char *unit_words(const json_t *record) {
 }
 
 static void add_ratio(struct prose *out, const struct citation *c) {
-    const struct interval ratio = interval_of(c->variant, "ratio");
+    const struct interval ratio = variant_interval(c->variant, "ratio");
     const struct figures shown = interval_figures(ratio);
     g_autofree char *bound = bound_text(100 * fmax(ratio.high - 1, 1 - ratio.low));
     if (text_is(c->variant, "verdict", "same"))
@@ -37,7 +30,7 @@ static void add_ratio(struct prose *out, const struct citation *c) {
 }
 
 static void add_difference(struct prose *out, const struct citation *c) {
-    const struct interval added = interval_of(c->variant, "difference");
+    const struct interval added = variant_interval(c->variant, "difference");
     const struct figures shown = interval_figures(added);
     g_autofree char *bound = bound_text(fmax(added.high, -added.low));
     if (added.low <= 0 && added.high >= 0)
@@ -62,14 +55,14 @@ static void add_result(struct prose *out, const struct citation *c) {
                   get_flag(c->record, "by_difference") ? "" : name);
         return;
     }
-    const struct figures cost = interval_figures(interval_of(c->variant, "cost"));
+    const struct figures cost = interval_figures(variant_interval(c->variant, "cost"));
     prose_add(out, "%s%s costs %s %s", about, strchr(about, ',') ? "," : "", cost.middle,
               unit_words(c->record));
     if (strcmp(figure, "cost") == 0) {
         prose_add(out, " (%s; 95%% interval %s to %s).", name, cost.low, cost.high);
         return;
     }
-    const struct figures base = interval_figures(interval_of(c->baseline, "cost"));
+    const struct figures base = interval_figures(variant_interval(c->baseline, "cost"));
     if (strcmp(figure, "difference") == 0) {
         prose_add(out, " against %s without that operation: ", base.middle);
         add_difference(out, c);
@@ -93,7 +86,7 @@ static void add_range(struct prose *out, const struct citation *c) {
     if (count < 2)
         return;
     // The digits of this run's own interval, since reruns often agree exactly.
-    const struct interval own = interval_of(c->variant, figure);
+    const struct interval own = variant_interval(c->variant, figure);
     g_autofree char *low = figure_like(range.low, own);
     g_autofree char *high = figure_like(range.high, own);
     prose_add(out, " Over %zu runs on this GPU model with this ptxas, the %s ranges from %s to %s.",

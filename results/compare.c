@@ -63,12 +63,6 @@ static struct side side_of(const char *name, const json_t *run, const json_t *re
                          json_array_get(variants, 0)};
 }
 
-static double figure(const struct side *side, const char *name, const char *end) {
-    char key[32];
-    g_snprintf(key, sizeof key, "%s%s", name, end);
-    return get_number(side->variant, key);
-}
-
 static void set_column(json_t *row, const char *name, const char *end, json_t *value) {
     char key[32];
     g_snprintf(key, sizeof key, "%s_%s", name, end);
@@ -78,15 +72,16 @@ static void set_column(json_t *row, const char *name, const char *end, json_t *v
 // Sets a figure's columns. Returns its change in percent if that is established, or else 0.
 static double compare_figure(json_t *row, const char *name, const struct side *before,
                              const struct side *after, bool comparable) {
-    const double from = figure(before, name, "");
-    const double to = figure(after, name, "");
+    const struct interval was = variant_interval(before->variant, name);
+    const struct interval is = variant_interval(after->variant, name);
+    const double from = was.middle;
+    const double to = is.middle;
     set_column(row, name, before->name, json_real(from));
     set_column(row, name, after->name, json_real(to));
     if (!comparable || isnan(from) || isnan(to))
         return 0;
     const double percent = to == from ? 0 : significant(100 * (to - from) / fabs(from));
-    const bool disjoint = figure(before, name, "_high") < figure(after, name, "_low") ||
-                          figure(after, name, "_high") < figure(before, name, "_low");
+    const bool disjoint = was.high < is.low || is.high < was.low;
     const bool changed = disjoint && far_apart(from, to);
     set_column(row, name, "percent", json_real(percent));
     set_column(row, name, "changed", json_boolean(changed));
@@ -139,7 +134,8 @@ static const char *status_of(const json_t *row, const struct side *before,
         return before->variant ? "missing" : "new";
     if (json_object_get(row, "changed"))
         return get_flag(row, "changed") ? "changed" : "unchanged";
-    const bool alike = isnan(figure(before, "cost", "")) && isnan(figure(after, "cost", "")) &&
+    const bool alike = isnan(get_number(before->variant, "cost")) &&
+                       isnan(get_number(after->variant, "cost")) &&
                        same_text(before->variant, after->variant, "verdict");
     return alike ? "unmeasured" : "outcome";
 }

@@ -1,7 +1,5 @@
 #include "results/run.h"
 
-#include "results/statistics.h"
-
 static const char *const proofs[] = {"pass", "fail", "n/a", NULL};
 static const char *const metrics[] = {"latency", "throughput", "probe", "host", NULL};
 static const char *const units[] = {"cycles", "cycles/warp", "ns", "", NULL};
@@ -99,6 +97,13 @@ static struct interval set_interval(json_t *variant, const char *name, struct in
     set_number(variant, low, rounded.low);
     set_number(variant, high, rounded.high);
     return rounded;
+}
+
+struct interval variant_interval(const json_t *variant, const char *quantity) {
+    g_autofree char *low = g_strconcat(quantity, "_low", NULL);
+    g_autofree char *high = g_strconcat(quantity, "_high", NULL);
+    return (struct interval){get_number(variant, quantity), get_number(variant, low),
+                             get_number(variant, high)};
 }
 
 // Sets the figures, and returns the verdict.

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "results/statistics.h"
 
 enum field_type { FIELD_TEXT, FIELD_INTEGER, FIELD_REAL, FIELD_FLAG, FIELD_ARRAY, FIELD_OBJECT };
 
@@ -26,6 +27,9 @@ char *text_hash(const char *text);
 // Derives each variant's costs, ratio and verdict from its samples and proofs. The verdicts
 // "skipped", "rejected" and "no-instruction" are given, not derived, and stay.
 void case_summarise(json_t *record);
+
+// A variant's "cost", "ratio" or "difference" with its interval. NaN where it has none.
+struct interval variant_interval(const json_t *variant, const char *quantity);
 
 // Whether a control's twin shows the expected ratio, within SAME_WITHIN. True for other cases.
 bool control_holds(const json_t *record);

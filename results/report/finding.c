@@ -18,11 +18,7 @@ struct finding finding_at(const json_t *record, size_t place) {
 }
 
 bool finding_interval(struct finding finding, const char *quantity, struct interval *interval) {
-    g_autofree char *low = g_strconcat(quantity, "_low", NULL);
-    g_autofree char *high = g_strconcat(quantity, "_high", NULL);
-    *interval =
-        (struct interval){get_number(finding.variant, quantity), get_number(finding.variant, low),
-                          get_number(finding.variant, high)};
+    *interval = variant_interval(finding.variant, quantity);
     // case_summarise() leaves whatever rests on a failed proof without figures.
     return isfinite(interval->middle);
 }
