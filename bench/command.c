@@ -1,5 +1,6 @@
 #include "bench/command.h"
 
+#include "kernels/catalogue.h"
 #include "results/pick.h"
 
 void say(const char *format, ...) {
@@ -92,6 +93,14 @@ bool options_select(const struct options *options, const char *case_name) {
 bool options_nothing_selected(const struct options *options, GError **error) {
     return FAIL(error, STATUS_USAGE, "no case matches '%s'; `addrbench list` shows the names",
                 g_regex_get_pattern(options->filter));
+}
+
+bool options_check_filter(const struct options *options, GError **error) {
+    g_autoptr(Catalogue) catalogue = catalogue_for_arch(NEWEST_DECLARED_ARCH);
+    for (unsigned i = 0; i < catalogue->cases->len; i++)
+        if (options_select(options, ((struct bench_case *)catalogue->cases->pdata[i])->name))
+            return true;
+    return options_nothing_selected(options, error);
 }
 
 static const json_t *pick_default(const json_t *runs, GError **error) {

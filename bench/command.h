@@ -50,6 +50,9 @@ bool options_select(const struct options *options, const char *case_name);
 // The error for a filter that selects nothing.
 bool options_nothing_selected(const struct options *options, GError **error);
 
+// Fails with that error unless the filter selects a case of the catalogue.
+bool options_check_filter(const struct options *options, GError **error);
+
 // Loads the run that `name` means, and says which that is. NULL means the latest run or, if none
 // was measured here, the newest published one.
 json_t *load_named_run(struct store *store, const char *name, enum detail detail, GError **error);

@@ -108,8 +108,7 @@ static void report_run(const struct session *session, double total_s) {
     const double nvml_mhz = get_number(run, "nvml_sm_clock_mhz");
     if (fabs(derived_mhz / nvml_mhz - 1) > 0.01)
         say("Warning: cycles and events imply %.0f MHz, but NVML read %.0f MHz. Trust the cycles "
-            "more "
-            "than the times.",
+            "more than the times.",
             derived_mhz, nvml_mhz);
 }
 
@@ -179,12 +178,7 @@ static bool check_request(struct request *request, int *ordinal, GError **error)
         return FAIL(error, STATUS_USAGE, "--timeout takes 1 to 86400 seconds");
     if (request->seed < 0 || request->seed > UINT32_MAX)
         return FAIL(error, STATUS_USAGE, "--seed takes 0 to %u", UINT32_MAX);
-    g_autoptr(Catalogue) catalogue = catalogue_for_arch(NEWEST_DECLARED_ARCH);
-    bool selected = false;
-    for (unsigned i = 0; i < catalogue->cases->len; i++)
-        selected |= options_select(&request->options,
-                                   ((struct bench_case *)catalogue->cases->pdata[i])->name);
-    return (selected || options_nothing_selected(&request->options, error)) &&
+    return options_check_filter(&request->options, error) &&
            benchmark_flags_apply(request->options.operands, all, &request->display, error);
 }
 

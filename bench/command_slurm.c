@@ -1,6 +1,5 @@
 #include "bench/command.h"
 #include "bench/slurm.h"
-#include "kernels/catalogue.h"
 
 typedef struct survey {
     struct options options;
@@ -47,12 +46,7 @@ static bool check_survey(struct survey *survey, GError **error) {
         return false;
     make_absolute(&survey->program);
     make_absolute(&survey->options.ptxas);
-    g_autoptr(Catalogue) catalogue = catalogue_for_arch(NEWEST_DECLARED_ARCH);
-    for (unsigned i = 0; i < catalogue->cases->len; i++)
-        if (options_select(&survey->options,
-                           ((struct bench_case *)catalogue->cases->pdata[i])->name))
-            return true;
-    return options_nothing_selected(&survey->options, error);
+    return options_check_filter(&survey->options, error);
 }
 
 static GPtrArray *arguments_new(const char *first) {
