@@ -3,6 +3,7 @@
 #include "build_info.h"
 
 #include <errno.h>
+#include <glib/gstdio.h>
 #include <sys/wait.h>
 
 char *tool_find(const char *name) {
@@ -54,4 +55,19 @@ bool directory_create(const char *path, GError **error) {
         return FAIL(error, STATUS_USAGE, "cannot create the folder %s: %s", path,
                     g_strerror(errno));
     return true;
+}
+
+Workspace *workspace_new(GError **error) {
+    g_autofree char *folder = g_dir_make_tmp("addrbench-XXXXXX", error);
+    return folder ? g_canonicalize_filename(folder, NULL) : NULL;
+}
+
+void workspace_free(Workspace *folder) {
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name = NULL; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_unlink(path);
+    }
+    g_rmdir(folder);
+    g_free(folder);
 }

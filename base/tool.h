@@ -18,3 +18,9 @@ char *resource_path(const char *name);
 
 // Creates a folder with its parents.
 bool directory_create(const char *path, GError **error);
+
+// The path of a new temporary folder. Freeing it removes the folder and the files in it.
+typedef char Workspace;
+Workspace *workspace_new(GError **error);
+void workspace_free(Workspace *folder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workspace, workspace_free)

@@ -4,7 +4,6 @@
 #include "kernels/case.h"
 #include "kernels/template.h"
 
-#include <glib/gstdio.h>
 #include <string.h>
 
 enum { DIGEST_LENGTH = 64 };
@@ -50,7 +49,7 @@ static void cache_write(const char *path, const struct assembly *assembly) {
 
 static bool run_tools(const struct toolchain *toolchain, int arch, const char *module,
                       struct assembly *assembly, GError **error) {
-    g_autofree char *directory = g_dir_make_tmp("addrbench-XXXXXX", error);
+    g_autoptr(Workspace) directory = workspace_new(error);
     if (!directory)
         return false;
     g_autofree char *ptx = g_build_filename(directory, "module.ptx", NULL);
@@ -70,9 +69,6 @@ static bool run_tools(const struct toolchain *toolchain, int arch, const char *m
         assembly->cubin = g_bytes_new_take(bytes, size);
     else
         assembly_clear(assembly);
-    g_unlink(ptx);
-    g_unlink(cubin);
-    g_rmdir(directory);
     return ok;
 }
 

@@ -2,8 +2,6 @@
 
 #include "base/tool.h"
 
-#include <glib/gstdio.h>
-
 enum { MOST_THREADS = 8 }; // nvdisasm can take a gigabyte for a vendor's cubin
 
 struct work {
@@ -57,19 +55,4 @@ char *work_tool(const char *name, GError **error) {
         error_set(error, STATUS_UNAVAILABLE,
                   "%s was not found; put the CUDA toolkit on the PATH, or run `make setup`", name);
     return path;
-}
-
-Workspace *workspace_new(GError **error) {
-    g_autofree char *folder = g_dir_make_tmp("addrbench-XXXXXX", error);
-    return folder ? g_canonicalize_filename(folder, NULL) : NULL;
-}
-
-void workspace_free(Workspace *folder) {
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    for (const char *name = NULL; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        g_unlink(path);
-    }
-    g_rmdir(folder);
-    g_free(folder);
 }

@@ -1,4 +1,4 @@
-// Running the toolkit's programs side by side, in a temporary folder.
+// Running the toolkit's programs side by side.
 #pragma once
 
 #include "base/error.h"
@@ -14,9 +14,3 @@ bool work_through(unsigned count, work_step *step, void *context, scan_progress 
 
 // tool_find(), with an error for a program that is missing.
 char *work_tool(const char *name, GError **error);
-
-// The path of a new temporary folder. Freeing it removes the folder and the files in it.
-typedef char Workspace;
-Workspace *workspace_new(GError **error);
-void workspace_free(Workspace *folder);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workspace, workspace_free)
