@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(addrbench VERSION 0.1.0 LANGUAGES C CXX)
+project(addrbench VERSION 1.0.0 LANGUAGES C CXX)
 
 option(ADDRBENCH_WERROR "Treat warnings as errors" OFF)
 option(ADDRBENCH_SANITIZE "Build with ASan and UBSan" OFF)

@@ -5,8 +5,8 @@
 #include "harness/measure.h"
 #include "results/statistics.h"
 
-// Where a count holds events that vary from launch to launch, the long launch has this many times
-// the short one's trips, so that those are small beside the difference.
+// Counted at length, the long launch has this many times the short one's trips, so that events
+// which vary from launch to launch are small beside the difference.
 enum { LONG_FACTOR = 9 };
 
 // `launches` are the short and the long one, and `events` what was counted in each.
@@ -54,18 +54,9 @@ static uint32_t declared_counters(const struct bench_case *c) {
     return declared;
 }
 
-// Other traffic reaches DRAM too. The stores that fill local memory hit L1 only on an SM that has
-// just run the kernel. Warps that start together share their first requests to L2.
-static bool counts_vary(const struct bench_case *c) {
-    const uint32_t declared = declared_counters(c);
-    return declared & (BIT(DRAM_READS) | BIT(DRAM_WRITES)) ||
-           (declared & BIT(L1_HITS) && c->target == TARGET_LOCAL) ||
-           (c->target == TARGET_L2 && c->metric == METRIC_THROUGHPUT && !c->data.written);
-}
-
-// Elsewhere, a sample's two launches will do.
-static unsigned trips_to_count(const struct measurement *m, bool longer) {
-    if (counts_vary(m->c))
+// A sample's two launches will mostly do, but not for DRAM, which other traffic reaches too.
+static unsigned trips_to_count(const struct measurement *m, bool at_length, bool longer) {
+    if (at_length || declared_counters(m->c) & (BIT(DRAM_READS) | BIT(DRAM_WRITES)))
         return m->trips * (longer ? LONG_FACTOR : 1);
     return sampler_short_trips(m) + (longer ? m->trips : 0);
 }
@@ -101,6 +92,7 @@ uint32_t counters_mask(const struct bench_case *c) {
 
 struct pass {
     unsigned count;
+    bool at_length;
     struct measurement cases[MAX_COUNTED_VARIANTS];
     struct launch launches[MAX_COUNTED_LAUNCHES]; // a short and a long one for each variant
 };
@@ -115,7 +107,8 @@ static bool replay(void *context, GError **error) {
             return false;
         for (unsigned k = 0; k < 2 * m->count; k++, kept++) {
             g_assert(kept < pass->launches + MAX_COUNTED_LAUNCHES);
-            const unsigned trips = kept->trips ? kept->trips : trips_to_count(m, k % 2);
+            const unsigned trips =
+                kept->trips ? kept->trips : trips_to_count(m, pass->at_length, k % 2);
             struct launch launch = {m->variants[k / 2], trips, m->first, .by_sm = true};
             m->first += trips;
             if (!gpu_launch_counted(m->gpu, &launch, error))
@@ -129,7 +122,7 @@ static bool replay(void *context, GError **error) {
 
 GPtrArray *counters_prove(struct gpu *gpu, const struct plan *plan, const struct batch *batch,
                           GError **error) {
-    struct pass pass = {.count = batch->count};
+    struct pass pass = {.count = batch->count, .at_length = batch->at_length};
     for (unsigned i = 0; i < batch->count; i++)
         measurement_init(&pass.cases[i], gpu, &plan->cases[batch->cases[i]], 0);
     double events[MAX_COUNTED_LAUNCHES][COUNTERS];

@@ -12,6 +12,7 @@ enum { MAX_COUNTED_VARIANTS = MAX_COUNTED_LAUNCHES / 2 };
 // Cases of the plan that share a mask, and have MAX_COUNTED_VARIANTS at most.
 struct batch {
     unsigned count, cases[MAX_COUNTED_VARIANTS];
+    bool at_length; // with far longer launches than a sample's
 };
 
 // Returns a struct case_result for each case, with only what record_add_counts() takes.

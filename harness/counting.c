@@ -24,8 +24,17 @@ static struct case_result *unchecked(const struct bench_case *c, const char *why
     return result;
 }
 
+static bool missed_a_count(const struct case_result *result) {
+    for (unsigned v = 0; result && v < result->variants->len; v++)
+        if (variant_at(result, v)->counters == PROOF_FAIL)
+            return true;
+    return false;
+}
+
 // One faulty kernel spoils its batch, whose cases are then counted one by one. A case that fails
 // alone gets the cause in place of its proofs.
+// Hits and sectors at the start of a launch depend on what the caches held, and that can tip a
+// short count over its bound. So a case that misses is counted once more, at length, which decides.
 static bool count_batch(struct worker *worker, const struct batch *batch, GPtrArray *counted,
                         GError **error) {
     g_autoptr(GError) cause = NULL;
@@ -33,13 +42,19 @@ static bool count_batch(struct worker *worker, const struct batch *batch, GPtrAr
         return true;
     if (!worker_count(worker, batch, counted, &cause, error))
         return false;
-    if (cause && batch->count == 1)
-        counted->pdata[batch->cases[0]] =
-            unchecked(worker->plan->cases[batch->cases[0]].c, cause->message);
-    for (unsigned i = 0; cause && batch->count > 1 && i < batch->count; i++)
-        if (!count_batch(worker, &(struct batch){1, {batch->cases[i]}}, counted, error))
-            return false;
-    return true;
+    struct batch again = {.at_length = true};
+    for (const unsigned *index = batch->cases; index < batch->cases + batch->count; index++) {
+        if (cause && batch->count > 1) {
+            if (!count_batch(worker, &(struct batch){1, {*index}, batch->at_length}, counted,
+                             error))
+                return false;
+        } else if (cause && !batch->at_length) {
+            counted->pdata[*index] = unchecked(worker->plan->cases[*index].c, cause->message);
+        } else if (!batch->at_length && missed_a_count(counted->pdata[*index])) {
+            again.cases[again.count++] = *index;
+        }
+    }
+    return !again.count || count_batch(worker, &again, counted, error);
 }
 
 // The next batch: as many pending cases with these counters as fit. Empty if there is none.

@@ -274,9 +274,11 @@ bool worker_count(struct worker *worker, const struct batch *batch, GPtrArray *c
         return true;
     json_auto_t *reply = ask_to_count(worker, batch, worker->timeout_s, cause, error);
     const json_t *results = json_object_get(reply, "counted");
-    for (size_t i = 0; i < json_array_size(results); i++)
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        g_clear_pointer(&counted->pdata[batch->cases[i]], case_result_free);
         if (!(counted->pdata[batch->cases[i]] = case_from_json(json_array_get(results, i), error)))
             return false;
+    }
     return reply || *cause;
 }
 

@@ -162,6 +162,12 @@ TEST(one_missing_event_a_trip_fails_the_counters) {
     assert_only_middle_suffers("WRONG_COUNT", 1, "invalid", "not exactly 1");
 }
 
+TEST(a_count_that_a_cold_start_spoils_is_taken_again_at_length) {
+    script("COLD_START", MIDDLE);
+    assert_exit(RUN_THREE("--timeout=3"), 0);
+    assert_string_equal(get_text(result_row(shown(), MIDDLE, "generic"), "counters"), "pass");
+}
+
 TEST(a_faulting_kernel_costs_only_its_case) {
     assert_only_middle_suffers("FAULT", 1, "invalid", "illegal address");
 }
@@ -413,6 +419,7 @@ int main(void) {
         IN_SCRATCH(benchmark_variables_count_as_their_flags),
         IN_SCRATCH(a_dropped_trip_fails_the_checksum),
         IN_SCRATCH(one_missing_event_a_trip_fails_the_counters),
+        IN_SCRATCH(a_count_that_a_cold_start_spoils_is_taken_again_at_length),
         IN_SCRATCH(a_faulting_kernel_costs_only_its_case),
         IN_SCRATCH(a_crashed_worker_is_replaced),
         IN_SCRATCH(a_hung_worker_is_replaced),

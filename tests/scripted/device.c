@@ -18,6 +18,7 @@
 // and, each naming part of the case name that it applies to:
 //   SCRIPTED_FAULT, SCRIPTED_COUNTING_FAULT, SCRIPTED_CRASH, SCRIPTED_HANG, SCRIPTED_NO_MEMORY
 //   SCRIPTED_WRONG_RESULT, SCRIPTED_WRONG_COUNT   for the second variant
+//   SCRIPTED_COLD_START        a short launch has 40% more of the events that need not be exact
 //   SCRIPTED_IGNORES_TRIPS     for a case with no reference
 //   SCRIPTED_SIGNAL_COUNTING, SCRIPTED_SIGNAL_TIMING   the parent gets the signal SCRIPTED_SIGNAL
 //   SCRIPTED_FAREWELL          a file that the worker then writes, once it has been told to end
@@ -39,6 +40,7 @@ struct gpu {
     GRand *random;
     uint32_t mask;              // not zero once this process has counted
     double (*events)[COUNTERS]; // where the next counted launch's go
+    unsigned counted;           // launches so far, short and long in turn
 };
 
 static double setting(const char *name, double fallback) {
@@ -192,9 +194,13 @@ bool gpu_launch_counted(struct gpu *gpu, struct launch *launch, GError **error) 
             events *= declared.rule == RULE_AT_LEAST ? 2 : 0;
         if (v == 1 && applies(gpu, "SCRIPTED_WRONG_COUNT"))
             events -= launch->trips; // one event short in every trip
+        if (declared.rule == RULE_ABOUT && gpu->counted % 2 == 0 &&
+            applies(gpu, "SCRIPTED_COLD_START"))
+            events *= 1.4;
         (*gpu->events)[counter] = gpu->mask >> counter & 1 ? 1000 + events : NAN;
     }
     gpu->events++;
+    gpu->counted++;
     return gpu_launch(gpu, launch, 1, error);
 }
 
