@@ -194,7 +194,7 @@ bool gpu_launch_counted(struct gpu *gpu, struct launch *launch, GError **error) 
             events *= declared.rule == RULE_AT_LEAST ? 2 : 0;
         if (v == 1 && applies(gpu, "SCRIPTED_WRONG_COUNT"))
             events -= launch->trips; // one event short in every trip
-        if (declared.rule == RULE_ABOUT && gpu->counted % 2 == 0 &&
+        if (declared.rule == RULE_NEAR && gpu->counted % 2 == 0 &&
             applies(gpu, "SCRIPTED_COLD_START"))
             events *= 1.4;
         (*gpu->events)[counter] = gpu->mask >> counter & 1 ? 1000 + events : NAN;
