@@ -187,6 +187,8 @@ static bool cite_figures(struct request request, const struct style *style, GErr
     const struct options *options = request.options;
     const char *last = options->operands[options->operand_count - 1];
     const bool names_run = options->operand_count > 1 && !(request.brief && strpbrk(last, "/:"));
+    if (options->operand_count - names_run > MOST_FIGURES)
+        return FAIL(error, STATUS_USAGE, "--brief takes at most %d figures", MOST_FIGURES);
     g_autoptr(Store) store = open_to_read(options->db, error);
     g_autoptr(GPtrArray) runs = run_array_new();
     g_autoptr(GArray) citations = g_array_new(false, false, sizeof(struct citation));

@@ -38,10 +38,11 @@ static bool check_gpus(json_t *rows, const struct toolchain *tools) {
         g_autoptr(GError) error = NULL;
         if (!worker_identify(ordinal, &gpu, &error) ||
             (tools && !toolchain_suits(tools, gpu.limits.arch, gpu.driver_release, &error))) {
-            add_row(rows, part, false,
-                    g_strdup_printf(
-                        "%s. Only `run` needs one; check nvidia-smi and CUDA_VISIBLE_DEVICES",
-                        error->message));
+            add_row(
+                rows, part, false,
+                g_strdup_printf(
+                    "%s. Only `run` and `twin` need one; check nvidia-smi and CUDA_VISIBLE_DEVICES",
+                    error->message));
             continue;
         }
         usable = true;

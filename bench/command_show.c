@@ -90,10 +90,13 @@ bool command_show(char **argv, GError **error) {
     }
     json_auto_t *rows = routing ? run_routes(run) : run_windows(run);
     json_auto_t *selected = selected_rows(rows, &options);
-    if (!json_array_size(selected))
+    if (!json_array_size(rows))
         return FAIL(error, STATUS_USAGE,
                     "this run has no %s: it was filtered, or measured without %s",
-                    routing ? "such routes" : "window map", routing ? "counters" : "the probes");
+                    routing ? "routes" : "window map", routing ? "counters" : "the probes");
+    if (!json_array_size(selected))
+        return FAIL(error, STATUS_USAGE,
+                    "only some cases have a route, and --filter matches none of those");
     if (!options_check_rows(&options, selected, error))
         return false;
     print_table(options.format, routing ? routing_columns : window_columns, selected);

@@ -139,6 +139,10 @@ TEST(a_brief_citation_has_several_figures_and_one_source) {
     assert_contains(SCRIPTED(FIGURES, "--format=latex").out, "(sm\\_90)");
     assert_contains(SCRIPTED(FIGURES, "--format=bibtex").out, "@misc{addrbench:111111111111:");
     assert_refused(SCRIPTED("cite", "a/b", "c/d", "1111"), 2, "--brief takes several");
+    const char *many[3 + 21 + 1] = {SCRIPTED_PROGRAM, "cite", "--brief"};
+    for (size_t i = 3; i < 3 + 21; i++)
+        many[i] = TABLE;
+    assert_refused(run_program(many), 2, "at most 20 figures");
     assert_refused(SCRIPTED("cite", "--brief", TABLE, "no/such/case", "1111"), 2,
                    "has no case 'no/such/case'");
 }
