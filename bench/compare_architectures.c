@@ -62,6 +62,6 @@ bool suggest_architectures(const struct options *options, const char *missing, G
     return FAIL(error, error_status(cause),
                 "%s. Where a GPU has no run, %s`addrbench compare %s` lists what compiles "
                 "differently. If you have that GPU, `addrbench run --out run.json` makes a run to "
-                "import or to contribute: see \"Contributing a run\" in docs/run-files.md",
+                "import or to contribute: see docs/contributing.md",
                 cause->message, known ? "" : "a command such as ", known ? archs : "sm_80 sm_90");
 }

@@ -1,4 +1,4 @@
-// What follows from a twin result's samples. docs/twin.md gives the reasons.
+// What follows from a twin result's samples. docs/twin-method.md gives the reasons.
 #include "results/twin.h"
 
 // A replay speaks for launches that are no more than this many times as long or as short.

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the tables of docs/twin.md: how near a twin comes to its fix, and what `twin` costs. Needs a
+"""Prints the tables of docs/twin-method.md: a twin against its fix, and what `twin` costs. Needs a
 GPU and nvcc.
 
 Usage: scripts/twin-figures.py ADDRBENCH ARCH     such as: build/addrbench sm_90

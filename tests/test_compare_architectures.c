@@ -67,7 +67,7 @@ TEST(a_mistake_about_architectures_names_its_cause) {
 TEST(a_gpu_without_a_run_points_to_its_architecture_and_to_contributing) {
     const char *message = assert_exit(ADDRBENCH("compare", "h100", "a100"), 2).err;
     assert_contains(message, "`addrbench compare sm_90 sm_80`");
-    assert_contains(message, "Contributing a run");
+    assert_contains(message, "docs/contributing.md");
     assert_refused(ADDRBENCH("compare", "RTX 4090", "h100"), 2, "compare sm_89 sm_90`");
     assert_refused(ADDRBENCH("compare", "h100", "nonesuch"), 2, "a command such as");
     assert_int_equal(architecture_of_gpu("A10"), 86);

@@ -1,5 +1,5 @@
 // Records a user's program, and then times each of its kernels that has generic accesses beside a
-// twin that names their spaces. docs/twin.md has the method.
+// twin that names their spaces. docs/twin-method.md has the method.
 #pragma once
 
 #include "code/toolchain.h"
