@@ -29,6 +29,40 @@ static GPtrArray *load_runs(struct store *store, const struct options *options, 
     return g_steal_pointer(&runs);
 }
 
+static bool has_model(const GPtrArray *runs, const char *gpu) {
+    FOR_EACH (const struct run, run, runs)
+        if (run->stands_for_model && g_str_equal(run->gpu, gpu))
+            return true;
+    return false;
+}
+
+// The published models that stand beside the runs, the first run's own first. Whoever names only
+// models gets no others.
+static GPtrArray *load_models(struct store *store, const GPtrArray *runs, bool named,
+                              GError **error) {
+    bool wanted = !named;
+    FOR_EACH (const struct run, run, runs)
+        wanted |= !run->stands_for_model;
+    g_autoptr(GPtrArray) models = run_array_new();
+    g_autoptr(GPtrArray) stored = wanted ? store_candidates(store, error) : run_array_new();
+    if (!stored)
+        return NULL;
+    FOR_EACH (const struct run, run, stored) {
+        if (run->origin != ORIGIN_PUBLISHED || run->filter || !run->complete ||
+            has_model(runs, run->gpu) || has_model(models, run->gpu))
+            continue;
+        g_autofree char *name = g_strconcat("published ", run->gpu, NULL);
+        struct run *model = store_load_named(store, name, DETAIL_BRIEF, error);
+        if (!model)
+            return NULL;
+        const bool own = g_str_equal(model->gpu, ((const struct run *)runs->pdata[0])->gpu);
+        g_ptr_array_insert(models, own ? 0 : -1, model);
+        if (!cards_pool(store, model, NULL, NULL, error))
+            return NULL;
+    }
+    return g_steal_pointer(&models);
+}
+
 bool command_summary(char **argv, GError **error) {
     g_auto(Options) options = {.db = NULL};
     if (!options_parse(argv, &(struct syntax){"[RUN...]", 0, UINT_MAX, TAKES_FILTER, NULL},
@@ -38,8 +72,10 @@ bool command_summary(char **argv, GError **error) {
     g_autoptr(GPtrArray) runs = store ? load_runs(store, &options, error) : NULL;
     if (!runs || !options_check_runs(&options, runs, error))
         return false;
-    print_owned(summary_text(runs, options.filter));
-    return true;
+    g_autoptr(GPtrArray) models = load_models(store, runs, options.operand_count > 0, error);
+    if (models)
+        print_owned(summary_text(runs, models, options.filter));
+    return models;
 }
 
 static volatile sig_atomic_t interruption;

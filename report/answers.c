@@ -45,7 +45,7 @@ static void add_item(struct document *document, const GPtrArray *statements) {
     document_item(document);
     document_link(document, first->subject->words, first->subject->case_name);
     FOR_EACH (const struct statement, statement, statements) {
-        g_autofree char *figure = statement_figure(statement);
+        g_autofree char *figure = statement_figure(statement, ", unresolved");
         g_autofree char *costs = statement_costs(statement);
         document_span(document, SPAN_PLAIN, "%s ", statement == first ? ":" : ";");
         document_span(document, SPAN_BOLD, "%s", figure);
@@ -64,7 +64,7 @@ static void add_free_item(struct document *document, const GPtrArray *free) {
         document_span(document, SPAN_PLAIN, "%s", i == 0 ? "" : i + 1 < free->len ? ", " : " and ");
         document_link(document, statement->subject->words, statement->subject->case_name);
     }
-    g_autofree char *figure = statement_figure(free->pdata[0]);
+    g_autofree char *figure = statement_figure(free->pdata[0], "");
     document_span(document, SPAN_PLAIN, ": ");
     document_span(document, SPAN_BOLD, "%s", figure);
 }

@@ -20,7 +20,7 @@ static void add_figures(struct document *document, const GPtrArray *statements, 
         ends[1] = statement->value.middle >= ends[1]->value.middle ? statement : ends[1];
     }
     for (int end = 0; end <= (ends[0] != ends[1]); end++) {
-        g_autofree char *figure = statement_figure(ends[end]);
+        g_autofree char *figure = statement_figure(ends[end], ", unresolved");
         if (*ends[end]->where || g_strcmp0(figure, *last) != 0) {
             document_span(document, SPAN_PLAIN, "%s",
                           !end                  ? ""

@@ -3,7 +3,6 @@
 
 #include "report/answers.h"
 #include "report/outline.h"
-#include "report/summary.h"
 
 // The cases of a filtered run that its report opens with. The table at the end has them all.
 enum { MOST_OPENING_ITEMS = 12 };
@@ -56,7 +55,7 @@ static void add_first_screen(struct document *document, const GPtrArray *runs) {
         whole |= !run->filter && run->complete;
     if (whole && add_rules(document, runs))
         return;
-    g_autoptr(GArray) subjects = summary_subjects(runs, NULL);
+    g_autoptr(GArray) subjects = subjects_of_summary(runs, NULL);
     for (unsigned i = subjects->len; i-- > 0;) // own cases have the next section
         if (g_str_has_prefix(SUBJECT_AT(subjects, i)->case_name, OWN_PREFIX))
             g_array_remove_index(subjects, i);

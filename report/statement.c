@@ -129,9 +129,9 @@ GPtrArray *statements_on_all(const GPtrArray *runs, const GArray *subjects, unsi
     return all;
 }
 
-char *statement_figure(const struct statement *statement) {
+char *statement_figure(const struct statement *statement, const char *if_unresolved) {
     const char *marks = caveat_marks(statement->caveats);
-    const char *doubt = statement->bearing == UNRESOLVED ? ", unresolved" : "";
+    const char *doubt = statement->bearing == UNRESOLVED ? if_unresolved : "";
     if (statement->bearing == FREE)
         return g_strconcat(statement->finding.variant->verdict == VERDICT_SAME ? "the same"
                                                                                : "no instruction",

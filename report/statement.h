@@ -30,7 +30,7 @@ GPtrArray *statements_on_all(const GPtrArray *runs, const GArray *subjects, unsi
 // The caller frees each of these texts.
 
 // Such as "2.00×†", "+4.00 cycles", "the same" or "25.1 cycles".
-char *statement_figure(const struct statement *statement);
+char *statement_figure(const struct statement *statement, const char *if_unresolved);
 
 // Such as "2.00 against 1.00 cycles/warp". Empty where the costs differ between its runs, or would
 // add nothing.

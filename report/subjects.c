@@ -5,6 +5,7 @@
 
 enum { LONGEST_OWN_LABEL = 48 };
 enum { MOST_STEEP_ROWS = 3 }; // that one run adds to the headline
+static const double STEEP_RATIO = 3;
 
 // The cases of one file may share a label, which then does not tell them apart.
 static bool has_own_label(struct finding finding) {
@@ -90,4 +91,20 @@ GArray *subjects_of_headline(const GPtrArray *runs) {
         if (!run->filter)
             add_dearest(subjects, run);
     return subjects;
+}
+
+GArray *subjects_of_summary(const GPtrArray *runs, const GRegex *filter) {
+    g_autoptr(GPtrArray) partial = g_ptr_array_new();
+    FOR_EACH (struct run, run, runs)
+        if (filter || run->filter || (!run->complete && runs->len == 1))
+            g_ptr_array_add(partial, run);
+    if (partial->len)
+        return subjects_of_runs(partial, filter, false);
+    GArray *subjects = g_array_new(false, false, sizeof(struct subject));
+    FOR_EACH (const struct part, question, outline_parts("question"))
+        g_array_append_vals(subjects, question->subjects->data, question->subjects->len);
+    FOR_EACH (const struct run, run, runs)
+        add_dearest(subjects, run);
+    g_autoptr(GArray) own = subjects_of_runs(runs, NULL, true);
+    return g_array_append_vals(subjects, own->data, own->len);
 }

@@ -10,7 +10,9 @@
 GArray *subjects_of_runs(const GPtrArray *runs, const GRegex *filter, bool own);
 
 // The rows that the outline gives the headline. Those were chosen on other GPUs, so each run's
-// dearest generic twin joins them, and a few more that reach STEEP_RATIO.
+// dearest generic twin joins them, and a few more that are steep.
 GArray *subjects_of_headline(const GPtrArray *runs);
 
-#define STEEP_RATIO 3.0
+// The cases that `filter` selects; without one, those of the filtered runs; and for whole runs the
+// rows of the outline's questions, the dearest twins as above, and the own cases.
+GArray *subjects_of_summary(const GPtrArray *runs, const GRegex *filter);

@@ -2,18 +2,13 @@
 
 #include "base/text.h"
 #include "base/wrap.h"
-#include "report/mechanism.h"
-#include "report/statement.h"
-#include "report/table.h"
-
-enum { WIDEST_LABEL = 52, MOST_RUN_LINES = 4 };
+#include "report/summary_grid.h"
 
 struct screen {
     const GPtrArray *runs;
     const GRegex *filter;
-    GPtrArray *statements; // the dearest first
-    double steep;          // the ratio at which "costs most" begins
-    unsigned limit;        // of the entries in each list, which falls until all fits
+    const struct grid *grid;
+    unsigned limit; // of the rows, and so of the lists, which falls until all fits
     GPtrArray *lines;
 };
 
@@ -42,21 +37,6 @@ static bool is_selected(const GRegex *filter, const struct case_result *c) {
     return !filter || g_regex_match(filter, c->name, 0, NULL);
 }
 
-GArray *summary_subjects(const GPtrArray *runs, const GRegex *filter) {
-    g_autoptr(GPtrArray) partial = g_ptr_array_new();
-    FOR_EACH (struct run, run, runs)
-        if (filter || run->filter || (!run->complete && runs->len == 1))
-            g_ptr_array_add(partial, run);
-    if (partial->len)
-        return subjects_of_runs(partial, filter, false);
-    GArray *subjects = subjects_of_headline(runs);
-    g_autoptr(GArray) own = subjects_of_runs(runs, NULL, true);
-    const GArray *listed = outline_part("list", "summary")->subjects;
-    g_array_append_vals(subjects, listed->data, listed->len);
-    g_array_append_vals(subjects, own->data, own->len);
-    return subjects;
-}
-
 static void add_tally(struct screen *screen, const struct run *run) {
     unsigned counts[VERDICT_SKIPPED + 1] = {0};
     unsigned total = 0;
@@ -79,90 +59,32 @@ static void add_tally(struct screen *screen, const struct run *run) {
                  text->str + 2);
 }
 
-static void add_runs(struct screen *screen) {
-    const GPtrArray *runs = screen->runs;
-    const unsigned shown = MIN(runs->len, MIN(screen->limit, MOST_RUN_LINES));
-    unsigned imported = 0;
-    for (unsigned r = 0; r < runs->len; r++) {
-        const struct run *run = runs->pdata[r];
+static void add_legend(struct screen *screen) {
+    const struct grid *grid = screen->grid;
+    for (unsigned i = 0; i < grid->columns->len; i++) {
+        const struct run *run = grid_run(grid, i);
         g_autofree char *name = run_gpu_name(run);
         g_autofree char *standing = run_standing(run);
-        imported += r >= shown && run->origin == ORIGIN_IMPORTED;
-        if (r >= shown)
-            continue;
         add_text(screen, 0, 2, "%s (%s), %s; ptxas %s, %.10s", name, run->arch, standing,
                  run->ptxas, run->date);
-        add_tally(screen, run);
-        if (run->model)
-            add_text(screen, 2, 1, "In brackets: %s, under ptxas %s.",
-                     run_is_model(run->model)
-                         ? "the range to expect from this model's published cards"
-                         : "this model's one published card, which gives no range",
-                     run->model->ptxas);
-        else if (!run_is_model(run) && runs->len == 1)
-            add_text(screen, 2, 1,
-                     "No other card of this model is published, so there is no range.");
+        if (i == 0)
+            add_tally(screen, run);
     }
-    if (shown < runs->len)
-        add_text(screen, 0, 1, "And %u more of the %u runs; %u of those imported.",
-                 runs->len - shown, runs->len, imported);
 }
 
-// The figure, and in brackets the model's published one where that is another.
-static char *figure_beside_model(const struct statement *statement) {
-    char *figure = statement_figure(statement);
-    const struct finding model = finding_of_model(statement->finding);
-    const struct interval own = variant_interval(statement->finding.variant, statement->quantity);
-    struct interval range;
-    if (!finding_interval(model, statement->quantity, &range))
-        return figure;
-    g_autofree char *own_text = figure;
-    g_autofree char *published =
-        statement->quantity == QUANTITY_RATIO ? ratio_text(model, range) : figure_text(range);
-    const bool outside = run_is_model(model.run) && intervals_differ(range, own);
-    return g_strdup_printf("%s%*s [%s]%s", own_text, MAX(0, 8 - (int)text_columns(own_text)), "",
-                           published, outside ? " outside" : "");
-}
-
-// The two costs are left out of a row that they would break.
-static void add_row(struct screen *screen, const struct statement *statement, unsigned width) {
-    g_autofree char *label = text_cut(statement->subject->words, SUMMARY_COLUMNS - 4);
-    g_autofree char *figure = figure_beside_model(statement);
-    g_autofree char *costs = statement_costs(statement);
-    const int gap = MAX(0, (int)width - (int)text_columns(label)) + 2;
-    const int figure_gap =
-        MAX(0, (statement->finding.run->model ? 21 : 8) - (int)text_columns(figure)) + 2;
-    g_autofree char *full = g_strdup_printf("%s%*s%s%*s%s%s", label, gap, "", figure, figure_gap,
-                                            "", costs, statement->where);
-    if (*costs && text_columns(full) <= SUMMARY_COLUMNS - 4)
-        add_text(screen, 2, 1, "%s", full);
-    else
-        add_text(screen, 2, 3, "%s%*s%s%s", label, gap, "", figure, statement->where);
-}
-
-// The rows of one bearing whose ratios are, or are not, among the dearest.
-static void add_class(struct screen *screen, const char *title, enum bearing bearing, bool steep) {
-    g_autoptr(GPtrArray) rows = g_ptr_array_new();
-    unsigned width = 0;
-    FOR_EACH (struct statement, statement, screen->statements) {
-        const bool is_steep = statement->bearing == DEARER &&
-                              statement->quantity == QUANTITY_RATIO &&
-                              statement->value.middle >= screen->steep;
-        width = MAX(width, MIN(text_columns(statement->subject->words), WIDEST_LABEL));
-        if (statement->bearing == bearing && is_steep == steep)
-            g_ptr_array_insert(rows, bearing == CHEAPER ? 0 : -1, statement);
-    }
-    if (rows->len > screen->limit)
-        add_text(screen, 0, 1, "%s (%u of %u)", title, screen->limit, rows->len);
-    else if (rows->len)
-        add_text(screen, 0, 1, "%s", title);
-    for (unsigned i = 0; i < MIN(rows->len, screen->limit); i++) {
-        const struct statement *statement = rows->pdata[i];
-        g_autofree char *mechanism = mechanism_text(statement->finding);
-        add_row(screen, statement, width);
-        if ((steep || bearing == CHEAPER) && i == 0 && screen->limit > 1 && *mechanism)
-            add_text(screen, 4, 2, "%s", mechanism);
-    }
+// What the first card's model says of it.
+static void add_range(struct screen *screen) {
+    const struct run *run = screen->runs->pdata[0];
+    const struct grid *grid = screen->grid;
+    if (grid->outside)
+        add_text(screen, 0, 1, "! Outside its model's range: %u of %u figures.", grid->outside,
+                 grid->held_to_range);
+    else if (grid->held_to_range)
+        add_text(screen, 0, 1, "Every figure agrees with the published range of its model.");
+    else if (screen->runs->len == 1 && !run_is_model(run) &&
+             !(run->model && run_is_model(run->model)))
+        add_text(screen, 0, 1,
+                 "Fewer than two cards like this one are published, so it has no range.");
 }
 
 // Adds a title and as many names as fit in a few lines. Returns whether there were any.
@@ -199,9 +121,10 @@ static bool add_cases_with(struct screen *screen, const char *title, enum caveat
 }
 
 static bool has_weaker_proof(const struct screen *screen) {
-    FOR_EACH (const struct statement, statement, screen->statements)
-        if (statement->finding.c->checksum_kind == CHECKSUM_AGREEMENT)
-            return true;
+    FOR_EACH (const struct run, run, screen->runs)
+        FOR_EACH (const struct case_result, c, run->cases)
+            if (c->checksum_kind == CHECKSUM_AGREEMENT && is_selected(screen->filter, c))
+                return true;
     return false;
 }
 
@@ -218,9 +141,11 @@ static void add_checks(struct screen *screen, unsigned caveats) {
         unwatched = unwatched ? unwatched : run->unwatched;
     }
     bool any = add_names(screen, "Runs not to be trusted", untrusted);
-    any |= add_cases_with(screen, "Invalid, and left out", CAVEAT_INVALID);
-    any |= add_cases_with(screen, "‡ Disturbed", CAVEAT_DISTURBED);
-    any |= add_cases_with(screen, "† Unchecked", CAVEAT_UNCHECKED);
+    any |= add_cases_with(screen, "Invalid", CAVEAT_INVALID);
+    const bool disturbed = add_cases_with(screen, "‡ Disturbed", CAVEAT_DISTURBED);
+    const bool unchecked = add_cases_with(screen, "† Unchecked", CAVEAT_UNCHECKED);
+    any |= disturbed || unchecked;
+    caveats &= ~(unsigned)((disturbed ? CAVEAT_DISTURBED : 0) | (unchecked ? CAVEAT_UNCHECKED : 0));
     if (counters_problem)
         add_text(screen, 2, 2, "No counters: %s", counters_problem);
     if (!any)
@@ -231,59 +156,50 @@ static void add_checks(struct screen *screen, unsigned caveats) {
                  "An own case's checksum shows only that its variants agree: the weaker proof.");
     if (unwatched)
         add_text(screen, 0, 1, "Not watched: %s", unwatched);
-    for (unsigned caveat = CAVEAT_UNSTEADY; caveat <= CAVEAT_HOST; caveat <<= 1)
+    for (unsigned caveat = CAVEAT_UNCHECKED; caveat <= CAVEAT_HOST; caveat <<= 1)
         if (caveats & caveat)
             add_text(screen, 0, 1, "%s", caveat_footnote(caveat));
+    if (caveats & MARK_UNRESOLVED)
+        add_text(screen, 0, 1, "? Unresolved: it may or may not lie within 1%% of its baseline.");
 }
 
-static int dearest_first(const void *a, const void *b) {
-    const struct statement *one = *(const struct statement *const *)a;
-    const struct statement *other = *(const struct statement *const *)b;
-    if (one->bearing != other->bearing)
-        return (int)one->bearing - (int)other->bearing;
-    if (one->quantity != other->quantity)
-        return (int)one->quantity - (int)other->quantity;
-    if (one->bearing != DEARER && one->bearing != CHEAPER)
-        return 0;
-    return (one->value.middle < other->value.middle) - (one->value.middle > other->value.middle);
+static void add_left_out(struct screen *screen) {
+    const struct grid *grid = screen->grid;
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const struct run, run, grid->left_out)
+        g_ptr_array_add(names, run_title(run));
+    add_names(screen, "No room for these, unless they are named first", names);
+    if (grid->rows->len > screen->limit)
+        add_text(screen, 0, 1,
+                 "These are the %u of %u rows furthest from their baselines; `show` has all.",
+                 screen->limit, grid->rows->len);
 }
 
-// Short of STEEP_RATIO, those within the noise of the largest ratio cost most together.
-static double steep_ratio(const GPtrArray *statements) {
-    FOR_EACH (const struct statement, statement, statements)
-        if (statement->bearing == DEARER && statement->quantity == QUANTITY_RATIO)
-            return fmin(STEEP_RATIO, statement->value.middle * (1 - SAME_WITHIN));
-    return STEEP_RATIO;
-}
-
-static void fill(struct screen *screen, unsigned caveats) {
+static void fill(struct screen *screen) {
     g_ptr_array_set_size(screen->lines, 0);
-    add_runs(screen);
-    add_text(screen, 0, 1,
-             "Figures are generic against explicit, unless a row names other variants.");
+    add_legend(screen);
     add_gap(screen);
-    add_class(screen, "Free, within 1%", FREE, false);
-    add_class(screen, "Costs", DEARER, false);
-    add_class(screen, "Costs most", DEARER, true);
-    add_class(screen, "Cheaper", CHEAPER, false);
-    add_class(screen, "Unresolved", UNRESOLVED, false);
-    add_class(screen, "With nothing to compare", UNCOMPARED, false);
-    if (!screen->statements->len)
+    unsigned caveats = 0;
+    if (screen->grid->rows->len) {
+        add_text(screen, 0, 1,
+                 "What does it cost, against the explicit form or what the row names? "
+                 "\"The same\" is within 1%%.");
+        caveats = grid_write(screen->grid, screen->limit, screen->lines);
+    } else {
         add_text(screen, 0, 1, "No timed case has a figure to show.");
+    }
     add_gap(screen);
+    add_left_out(screen);
+    add_range(screen);
     add_checks(screen, caveats);
 }
 
-char *summary_text(const GPtrArray *runs, const GRegex *filter) {
-    unsigned caveats = 0;
-    g_autoptr(GArray) subjects = summary_subjects(runs, filter);
-    g_autoptr(GPtrArray) statements = statements_on_all(runs, subjects, &caveats);
+char *summary_text(const GPtrArray *runs, const GPtrArray *models, const GRegex *filter) {
+    g_autoptr(GArray) subjects = subjects_of_summary(runs, filter);
+    g_autoptr(Grid) grid = grid_new(runs, models, subjects, SUMMARY_COLUMNS);
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_sort(statements, dearest_first);
-    struct screen screen = {runs,          filter, statements, steep_ratio(statements),
-                            SUMMARY_LINES, lines};
-    // With a limit of zero only titles and checks are left, and those always fit.
-    for (fill(&screen, caveats); lines->len > SUMMARY_LINES; fill(&screen, caveats))
+    struct screen screen = {runs, filter, grid, SUMMARY_LINES, lines};
+    for (fill(&screen); lines->len > SUMMARY_LINES && screen.limit; fill(&screen))
         screen.limit--;
     g_ptr_array_add(lines, g_strdup(""));
     g_ptr_array_add(lines, NULL);

@@ -26,8 +26,9 @@ struct sample {
 
 // Every variant of a case that is shown needs code if it is a subject or the baseline.
 static bool is_subject(const char *name, const char *variant) {
-    for (const char *const *kind = (const char *[]){"rule", "answer", "chart", "list", NULL}; *kind;
-         kind++)
+    for (const char *const *kind =
+             (const char *[]){"question", "rule", "answer", "chart", "list", NULL};
+         *kind; kind++)
         FOR_EACH (const struct part, part, outline_parts(*kind))
             FOR_EACH_IN (const struct subject, subject, part->subjects)
                 if (g_str_equal(subject->case_name, name) && g_str_equal(subject->variant, variant))

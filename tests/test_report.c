@@ -151,7 +151,7 @@ TEST(own_cases_are_charted_and_worded_as_such_and_their_labels_stay_text) {
     assert_contains(read_text("out/charts/latency-111111111111.dat"), "own:pair/one");
     assert_lacks(headline_data(), "own:");
     assert_false(exists("out/charts/ran"));
-    assert_contains(strstr(SCRIPTED("summary", run->id).out, "Costs most"), "Own case “<b>*mine*");
+    assert_contains(SCRIPTED("summary", run->id).out, "Own case “<b>*mine*");
 }
 
 TEST(rules_of_thumb_follow_the_data_and_a_run_without_controls_says_so) {
