@@ -61,8 +61,8 @@ static unsigned trips_to_count(const struct measurement *m, bool at_length, bool
     return sampler_short_trips(m) + (longer ? m->trips : 0);
 }
 
-// Changing to another set is slow, and so is each further pass. On an H100 the first three of these
-// take one pass, the next two take two, and the sixth takes three.
+// Changing to another set is slow, and so is each further pass. On an H100 the first five of these
+// take one pass, the next two take two, and the eighth takes three.
 uint32_t counters_mask(const struct bench_case *c) {
     enum {
         LOADS = BIT(GENERIC_LOADS) | BIT(GLOBAL_LOADS),
@@ -77,6 +77,10 @@ uint32_t counters_mask(const struct bench_case *c) {
         LOADS | BIT(LOCAL_LOADS) | BIT(L1_SECTORS) | BIT(L1_HITS) | BIT(L2_SECTORS) |
             BIT(DRAM_READS),
         BIT(ATOMICS) | BIT(SHARED_ATOMICS) | BIT(SHARED_WAVEFRONTS),
+        LOADS | BIT(GENERIC_STORES) | BIT(SHARED_STORES) | BIT(SHARED_WAVEFRONTS) | BIT(L1_HITS) |
+            BIT(L2_MISSES),
+        (STORES_OFF_SM & ~BIT(CLUSTER_REQUESTS)) | BIT(GENERIC_LOADS) | BIT(GENERIC_STORES) |
+            BIT(L1_SECTORS) | BIT(L2_SECTORS),
         LOADS | SHARED | ALL_ATOMICS | BIT(L1_HITS) | BEYOND_L1,
         ~(uint32_t)(ALL_ATOMICS | STORES_OFF_SM),
         ~(uint32_t)(ALL_ATOMICS | BIT(INSTRUCTIONS) | BIT(LOCAL_LOADS) | BIT(CONSTANT_LOADS) |
