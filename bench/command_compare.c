@@ -64,13 +64,18 @@ static struct run *load_chosen(struct store *store, const struct run *chosen, bo
     return run;
 }
 
-// A card is judged by the others of its model, so neither run's range rests on the other's card.
+// A card is judged by the others of its model, so it must not widen the other run's range. But a
+// published card is one of those that say how far cards differ.
+static const char *card_on_trial(const struct run *run) {
+    return run->origin == ORIGIN_PUBLISHED ? NULL : run->uuid;
+}
+
 static bool pool_both(struct store *store, struct run *before, struct run *after, GError **error) {
     if (!cards_differ(before, after))
         return !before->stands_for_model || (cards_pool(store, before, NULL, NULL, error) &&
                                              cards_pool(store, after, NULL, NULL, error));
-    return cards_pool(store, before, NULL, after->stands_for_model ? NULL : after->uuid, error) &&
-           cards_pool(store, after, NULL, before->stands_for_model ? NULL : before->uuid, error);
+    return cards_pool(store, before, NULL, card_on_trial(after), error) &&
+           cards_pool(store, after, NULL, card_on_trial(before), error);
 }
 
 static GPtrArray *pairs_of(const struct comparison *comparison, unsigned index, struct run **later,

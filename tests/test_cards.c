@@ -131,14 +131,23 @@ TEST(a_revised_case_or_a_cost_of_the_host_gets_no_verdict) {
     assert_contains(CITE(NAME, "3"), "depends on the host too");
 }
 
-// On the published runs, which are real. docs/repeatability.md has what this prints. A 95% range
-// promises that share over cards, and not on each: some thirty ratios move with the rate of one
-// unit.
+// The second of these real H200s has 1.69 where the other published ones have 1.67.
+TEST(a_published_card_is_part_of_the_range_that_a_run_is_judged_by) {
+    const json_t *rows =
+        json_of(ADDRBENCH("compare", "ca091a71813d", "73669ca56c4a", "--penalty", "--format=json",
+                          "--filter=^red/global-l2/add.u32/throughput$"));
+    assert_string_equal(get_text(json_array_get(rows, 0), "status"), "unchanged");
+}
+
+// On the published runs, which are real. docs/repeatability.md has what this prints, and each card
+// that it names must hold. A 95% range promises that share over cards, so a later one may miss.
 TEST(a_published_card_lies_in_the_narrow_range_of_the_others) {
     g_autoptr(Store) store =
         store_open_to_read(BUILD_DIRECTORY "/share/addrbench/published.db", NULL);
     g_autoptr(GPtrArray) runs = store_runs(store, NULL);
+    const char *page = read_text(SOURCE_DIRECTORY "/docs/repeatability.md");
     unsigned judged = 0;
+    unsigned named = 0;
     double shares = 0;
     FOR_EACH (const struct run, listed, runs) {
         g_autoptr(Run) run =
@@ -148,6 +157,7 @@ TEST(a_published_card_lies_in_the_narrow_range_of_the_others) {
         double all = 0;
         double inside = 0;
         double narrow = 0;
+        unsigned changed = 0;
         FOR_EACH (const struct case_result, c, run->cases)
             FOR_EACH (const struct variant_result, v, c->variants) {
                 const struct interval range = variant_card_range(v, QUANTITY_RATIO);
@@ -156,14 +166,18 @@ TEST(a_published_card_lies_in_the_narrow_range_of_the_others) {
                 all++;
                 inside += range.low <= v->ratio.middle && v->ratio.middle <= range.high;
                 narrow += range.low >= 0.99 * range.middle && range.high <= 1.01 * range.middle;
+                changed += !variant_is_on_host(c, v) && intervals_differ(range, v->ratio);
             }
-        print_message("%s %s: of %.0f ratios, %.1f%% inside, and %.1f%% of ranges within 1%%\n",
-                      run->gpu, run->id, all, 100 * inside / all, 100 * narrow / all);
-        assert_true(inside >= 0.9 * all && narrow >= 0.85 * all);
+        print_message("| %s `%s` | %.1f%% | %.1f%% | %u of %.0f |\n", run->gpu, run->id,
+                      100 * inside / all, 100 * narrow / all, changed, all);
+        if (strstr(page, run->id)) {
+            assert_true(inside >= 0.95 * all && narrow >= 0.85 * all);
+            named++;
+        }
         shares += inside / all;
         judged++;
     }
-    assert_true(judged >= 3 && shares >= 0.95 * judged);
+    assert_true(named >= 5 && shares >= 0.95 * judged);
 }
 
 int main(void) {
@@ -175,6 +189,7 @@ int main(void) {
         IN_SCRATCH(models_differ_only_beyond_the_range_of_their_cards),
         IN_SCRATCH(a_card_is_judged_by_the_others_and_cannot_widen_its_own_range),
         IN_SCRATCH(a_revised_case_or_a_cost_of_the_host_gets_no_verdict),
+        IN_SCRATCH(a_published_card_is_part_of_the_range_that_a_run_is_judged_by),
         IN_SCRATCH(a_published_card_lies_in_the_narrow_range_of_the_others),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
