@@ -260,7 +260,11 @@ bool load_prices(const struct options *options, const char *name, struct run **r
     g_autoptr(Store) store = open_to_read(options->db, &cause);
     g_autoptr(GPtrArray) runs = store && !name ? store_candidates(store, NULL) : NULL;
     const struct run *whole = runs ? price_run_pick(runs) : NULL;
-    *run = store ? load_run(store, whole ? whole->id : name, DETAIL_BRIEF, &cause) : NULL;
+    g_autofree char *picked = !whole ? g_strdup(name)
+                              : whole->origin == ORIGIN_PUBLISHED
+                                  ? g_strconcat("published ", whole->gpu, NULL)
+                                  : g_strdup(whole->id);
+    *run = store ? load_pooled(store, picked, DETAIL_BRIEF, &cause) : NULL;
     if (cause && (name || (!store && options->db)))
         return FAIL(error, error_status(cause), "%s", cause->message);
     if (cause)

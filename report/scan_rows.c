@@ -284,12 +284,16 @@ void scan_add_notes(GPtrArray *notes, const GPtrArray *functions, const struct r
                 texts_add(other_archs, g_strdup(function->arch));
         }
     g_autofree char *others = texts_join(other_archs, ", ", G_MAXUINT);
+    g_autofree char *source = !run ? NULL
+                              : run_is_model(run)
+                                  ? g_strdup_printf("medians of %u published cards", run->cards)
+                                  : g_strconcat("run ", run->id, NULL);
     if (any && run)
-        texts_add(notes, g_strdup_printf(
-                             "Prices are cycles per warp for one instruction, generic against "
-                             "explicit, on the %s (%s, run %s). They do not say how much faster a "
-                             "kernel would be: a static count cannot.",
-                             run->gpu, run->arch, run->id));
+        texts_add(notes,
+                  g_strdup_printf("Prices are cycles per warp for one instruction, generic against "
+                                  "explicit, on the %s (%s, %s). They do not say how much faster a "
+                                  "kernel would be: a static count cannot.",
+                                  run->gpu, run->arch, source));
     if (others)
         texts_add(notes, g_strdup_printf("That is another architecture than the code's (%s), "
                                          "where the prices may differ.",

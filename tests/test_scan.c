@@ -162,7 +162,7 @@ TEST(prices_are_the_runs_own_and_name_its_gpu) {
     NVCC("-cubin", "-arch=sm_80", ACCESSES, "-o", "a.cubin");
     const json_t *rows = json_of(ADDRBENCH("scan", "a.cubin", "--run=h100", "--format=json"));
     const json_t *row = scan_row(rows, "counting", "red", "add.u32");
-    const json_t *results = json_of(ADDRBENCH("show", get_text(row, "price_run"), "--format=json"));
+    const json_t *results = json_of(ADDRBENCH("show", "h100", "--format=json"));
     const json_t *shared = result_row(results, "red/shared/add.u32/throughput", "generic");
     const json_t *global = result_row(results, "red/global-l2/add.u32/throughput", "explicit");
     assert_count(row, "shared_generic", get_number(shared, "cost"));
@@ -177,6 +177,7 @@ TEST(prices_are_the_runs_own_and_name_its_gpu) {
     assert_string_equal(get_text(row, "shared_case"), "red/shared/min.u32/throughput");
     assert_contains(get_text(row, "note"), "priced as min.u32");
     const char *text = ADDRBENCH("scan", "a.cubin", "--run=h100").out;
+    assert_contains(text, "(sm_90, medians of ");
     assert_contains(text, get_text(shared, "gpu"));
     assert_contains(text, "another architecture than the code's (sm_80)");
     assert_contains(text, "do not say how much faster");
