@@ -4,6 +4,7 @@
 #include "report/outline.h"
 #include "report/standing.h"
 #include "results/cards.h"
+#include "results/json_loops.h"
 #include "scan/price.h"
 
 void say(const char *format, ...) {
@@ -22,7 +23,7 @@ void print_table(enum format format, const char *const *columns, const json_t *r
     print_owned(table_text(format, columns, rows));
 }
 
-GRegex *pattern_parse(const char *option, const char *text, GError **error) {
+static GRegex *pattern_parse(const char *option, const char *text, GError **error) {
     g_autofree char *pattern = g_strstrip(g_utf8_make_valid(text, -1));
     GRegex *regex = g_regex_new(pattern, G_REGEX_CASELESS, 0, error);
     if (!regex)
@@ -136,6 +137,7 @@ bool options_parse(char **argv, const struct syntax *syntax, struct options *opt
     g_autoptr(GArray) entries = g_array_new(true, false, sizeof(GOptionEntry));
     for (const GOptionEntry *own = syntax->own; own && own->long_name; own++)
         g_array_append_vals(entries, own, 1);
+    options->own = g_array_copy(entries);
     g_array_append_vals(entries, always + unknown, 2U - unknown);
     for (size_t i = 0; i < G_N_ELEMENTS(common); i++)
         g_array_append_vals(entries, &common[i], syntax->common >> i & 1);
@@ -159,12 +161,25 @@ bool options_parse(char **argv, const struct syntax *syntax, struct options *opt
 }
 
 void options_clear(struct options *options) {
+    FOR_EACH_IN (const GOptionEntry, entry, options->own)
+        if (entry->arg == G_OPTION_ARG_FILENAME)
+            g_clear_pointer((char **)entry->arg_data, g_free);
+        else if (entry->arg == G_OPTION_ARG_FILENAME_ARRAY)
+            g_clear_pointer((char ***)entry->arg_data, g_strfreev);
+    g_array_unref(options->own);
     g_free(options->db);
     g_free(options->ptxas);
     g_strfreev(options->operands);
     g_clear_pointer(&options->cases, g_ptr_array_unref);
     g_clear_pointer(&options->filters, g_ptr_array_unref);
     g_clear_pointer(&options->filter, g_regex_unref);
+}
+
+bool options_any_operand(const struct options *options, bool (*test)(const char *operand)) {
+    for (char **operand = options->operands; *operand; operand++)
+        if (test(*operand))
+            return true;
+    return false;
 }
 
 bool options_select(const struct options *options, const char *case_name) {
@@ -179,8 +194,8 @@ bool options_check_names(const struct options *options, const GPtrArray *names, 
 
 bool options_check_rows(const struct options *options, const json_t *rows, GError **error) {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        g_ptr_array_add(names, (char *)get_text(json_array_get(rows, i), "case"));
+    FOR_EACH_ITEM (row, rows)
+        g_ptr_array_add(names, (char *)get_text(row, "case"));
     return options_check_names(options, names, error);
 }
 
@@ -272,17 +287,16 @@ bool load_prices(const struct options *options, const char *name, struct run **r
     return true;
 }
 
-bool choose_archs(const struct toolchain *tools, const char *text, GArray *archs, GError **error) {
-    int arch = 0;
-    if (g_ascii_strcasecmp(text, "all") == 0) {
-        g_array_append_vals(archs, tools->archs->data, tools->archs->len);
-        return true;
-    }
-    if (!arch_parse(text, &arch, error))
-        return false;
-    g_array_append_val(archs, arch);
-    return toolchain_targets(tools, arch) ||
-           FAIL(error, STATUS_USAGE,
-                "sm_%d is not among the targets of ptxas %s; `addrbench doctor` lists them", arch,
-                tools->ptxas_version);
+GArray *choose_archs(const struct toolchain *tools, char *text, GError **error) {
+    int arch = 90;
+    if (text && g_ascii_strcasecmp(g_strstrip(text), "all") == 0)
+        return g_array_ref(tools->archs);
+    if (text && !arch_parse(text, &arch, error))
+        return NULL;
+    if (toolchain_targets(tools, arch))
+        return g_array_append_val(g_array_new(false, false, sizeof(int)), arch);
+    error_set(error, STATUS_USAGE,
+              "sm_%d is not among the targets of ptxas %s; `addrbench doctor` lists them", arch,
+              tools->ptxas_version);
+    return NULL;
 }

@@ -37,24 +37,26 @@ typedef struct options {
     enum format format;
     char **operands;
     unsigned operand_count;
+    GArray *own; // a copy of the syntax's
 } Options;
 
 // Prints the help and exits for --help. An option that takes one value is refused if it is given
 // two.
 bool options_parse(char **argv, const struct syntax *syntax, struct options *options,
                    GError **error);
+// Also frees the texts of the command's own options, whose variables must still exist.
 void options_clear(struct options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
-// A user's pattern: any letter case, and spaces around it ignored. `option` is for the message.
-GRegex *pattern_parse(const char *option, const char *text, GError **error);
-
-// Parses each text of an option that may be repeated, and adds it to `each`. Returns the pattern
-// that matches where any of them does.
+// Parses each text of an option that may be repeated, and adds it to `each`. Letter case and spaces
+// around a pattern are ignored. Returns the pattern that matches where any of them does.
 GRegex *patterns_parse(const char *option, char **texts, GPtrArray **each, GError **error);
 
 // The text of the first pattern that matches none of the names, or NULL. `each` may be NULL.
 const char *pattern_unmatched(const GPtrArray *each, const GPtrArray *names);
+
+// Whether any operand passes the test.
+bool options_any_operand(const struct options *options, bool (*test)(const char *operand));
 
 bool options_select(const struct options *options, const char *case_name);
 
@@ -88,8 +90,8 @@ struct run *load_pooled(struct store *store, const char *name, enum detail detai
 // then NULL.
 bool load_prices(const struct options *options, const char *name, struct run **run, GError **error);
 
-// Appends the architectures that an --arch option means: one, or "all".
-bool choose_archs(const struct toolchain *tools, const char *text, GArray *archs, GError **error);
+// The architectures that an --arch option means, as an array of int: one, or "all". NULL is sm_90.
+GArray *choose_archs(const struct toolchain *tools, char *text, GError **error);
 
 // A line on standard error, without control characters.
 void say(const char *format, ...) G_GNUC_PRINTF(1, 2);

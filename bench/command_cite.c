@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "bench/command.h"
 #include "bench/twin_results.h"
 #include "report/citation.h"
@@ -28,10 +29,10 @@ static const struct style *style_named(char *name, GError **error) {
     return NULL;
 }
 
-static void mention_other_variants(const struct citation *citation) {
+static void mention_other_variants(struct finding cited) {
     g_autoptr(GString) names = g_string_new(NULL);
-    FOR_EACH (const struct variant_result, v, citation->record->variants)
-        if (v != citation->variant && v != citation->baseline)
+    FOR_EACH (const struct variant_result, v, cited.c->variants)
+        if (v != cited.variant && v != cited.baseline)
             g_string_append_printf(names, ", %s", v->name);
     if (names->len)
         say("--variant can also cite %s", names->str + 2);
@@ -93,12 +94,12 @@ static bool cite_twin(const struct options *options, const struct style *style, 
 }
 
 // A name alone has misled readers, so they are shown the code.
-static void show_code(const struct citation *citation) {
-    const struct variant_result *const sides[] = {citation->variant, citation->baseline};
+static void show_code(struct finding cited) {
+    const struct variant_result *const sides[] = {cited.variant, cited.baseline};
     for (int i = 0; i < 1 + (sides[0] != sides[1]); i++) {
         struct prose text = {g_string_new(NULL), MARKUP_PLAIN};
-        if (prose_add_variant_code(&text, citation->record->name, sides[i]->name))
-            say("%s is: %s", variant_label(citation->record->name, sides[i]->name), text.text->str);
+        if (prose_add_variant_code(&text, cited.c->name, sides[i]->name))
+            say("%s is: %s", variant_label(cited.c->name, sides[i]->name), text.text->str);
         g_string_free(text.text, true);
     }
 }
@@ -151,35 +152,34 @@ static bool add_figure(struct request *request, const char *figure, GError **err
     if (!run)
         return false;
     g_ptr_array_add(request->runs, run);
-    struct citation citation;
-    const bool found = citation_find(run, case_name, variant, against, &citation, error);
-    if (found && !cards_pool(request->store, run, citation.record->name, NULL, error))
+    struct finding cited;
+    const bool found = citation_find(run, case_name, variant, against, &cited, error);
+    if (found && !cards_pool(request->store, run, cited.c->name, NULL, error))
         return false;
     if (request->runs->len == 1)
         remark_on_choice(run);
     if (!found)
-        return !citation.record && offer_topic(run, case_name, error);
+        return !cited.c && offer_topic(run, case_name, error);
     if (!variant)
-        mention_other_variants(&citation);
-    show_code(&citation);
-    g_array_append_val(request->citations, citation);
+        mention_other_variants(cited);
+    show_code(cited);
+    g_array_append_val(request->citations, cited);
     return true;
 }
 
 static char *request_text(const struct request *request, const struct style *style) {
-    const struct citation *first =
-        request->citations->len ? &g_array_index(request->citations, struct citation, 0) : NULL;
+    const struct finding *first =
+        request->citations->len ? &g_array_index(request->citations, struct finding, 0) : NULL;
     if (first && !request->brief)
-        return style->bibtex ? citation_bibtex(first) : citation_text(first, style->markup);
+        return style->bibtex ? citation_bibtex(*first) : citation_text(*first, style->markup);
     g_autofree char *text = citations_brief(request->citations, request->fixes, style->markup);
     if (!style->bibtex)
         return g_steal_pointer(&text);
     const json_t *timed = json_object_get(json_array_get(request->fixes, 0), "timed");
-    g_autofree char *key =
-        g_strdup_printf("%s:%08x", first ? first->run->id : "fixes", g_str_hash(text));
-    g_autofree char *title = g_strconcat("Generic addressing on the ",
-                                         first ? first->run->gpu : get_text(timed, "gpu"), NULL);
-    return bibtex_entry(key, title, first ? first->run->id : "of the fixes",
+    const char *gpu = first ? first->run->gpu : get_text(timed, "gpu");
+    return bibtex_entry(text_kept("%s:%08x", first ? first->run->id : "fixes", g_str_hash(text)),
+                        text_kept("Generic addressing on the %s", gpu),
+                        first ? first->run->id : "of the fixes",
                         first ? first->run->date : get_text(timed, "date"), text);
 }
 
@@ -191,7 +191,7 @@ static bool cite_figures(struct request request, const struct style *style, GErr
         return FAIL(error, STATUS_USAGE, "--brief takes at most %d figures", MOST_FIGURES);
     g_autoptr(Store) store = open_to_read(options->db, error);
     g_autoptr(GPtrArray) runs = run_array_new();
-    g_autoptr(GArray) citations = g_array_new(false, false, sizeof(struct citation));
+    g_autoptr(GArray) citations = g_array_new(false, false, sizeof(struct finding));
     json_auto_t *fixes = json_array();
     request.run = names_run ? last : NULL;
     request.store = store;
@@ -211,9 +211,9 @@ static bool cite_figures(struct request request, const struct style *style, GErr
 }
 
 bool command_cite(char **argv, GError **error) {
-    g_autofree char *format = NULL;
-    g_autofree char *variant = NULL;
-    g_autofree char *against = NULL;
+    char *format = NULL;
+    char *variant = NULL;
+    char *against = NULL;
     gboolean brief = false;
     const GOptionEntry own[] = {
         {"variant", 0, 0, G_OPTION_ARG_FILENAME, &variant,

@@ -98,7 +98,7 @@ static bool check_filters(const struct comparison *comparison, const struct opti
         if (!pairs)
             return false;
         FOR_EACH (const struct pair, pair, pairs)
-            g_ptr_array_add(names, g_strdup(pair_subject(pair)->record->name));
+            g_ptr_array_add(names, g_strdup(pair_subject(pair)->c->name));
     }
     return options_check_names(options, names, error);
 }
@@ -131,7 +131,7 @@ static bool print_comparison(const struct comparison *comparison, struct compari
 }
 
 bool command_compare(char **argv, GError **error) {
-    g_autofree char *limit = NULL;
+    char *limit = NULL;
     gboolean all = false;
     gboolean strict = false;
     gboolean penalty = false;
@@ -156,9 +156,9 @@ bool command_compare(char **argv, GError **error) {
     const bool gated = limit || strict;
     const bool brief =
         options.format == FORMAT_TABLE && !all && !options.filter && isatty(STDOUT_FILENO);
-    if (names_twins(&options))
+    if (options_any_operand(&options, is_twin_name))
         return compare_twins(&options, gated || penalty, error);
-    if (names_architectures(&options))
+    if (options_any_operand(&options, is_architecture))
         return compare_architectures(&options, all, brief, gated || penalty, error);
     g_autoptr(Store) store = open_to_read(options.db, error);
     g_autoptr(GPtrArray) stored = store ? store_runs(store, error) : NULL;

@@ -4,7 +4,7 @@
 #include "results/contribution.h"
 
 bool command_contribute(char **argv, GError **error) {
-    g_autofree char *out = NULL;
+    char *out = NULL;
     const GOptionEntry own[] = {
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &out,
          "The file to write (one named after the GPU, in this folder)", "FILE"},

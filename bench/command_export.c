@@ -32,7 +32,7 @@ static bool export_twin(const struct options *options, const char *path, GError 
 }
 
 bool command_export(char **argv, GError **error) {
-    g_autofree char *out = NULL;
+    char *out = NULL;
     const GOptionEntry own[] = {
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &out,
          "The run file to write, or - for standard output", "FILE"},

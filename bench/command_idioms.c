@@ -1,15 +1,16 @@
 #include "base/file.h"
+#include "base/text.h"
 #include "base/tool.h"
 #include "bench/command.h"
 #include "bench/progress.h"
 #include "code/toolchain.h"
 #include "report/idiom_rows.h"
+#include "results/json_loops.h"
 #include "scan/idiom_table.h"
 
 static bool add_table(json_t *tables, const struct compiler *compiler,
                       const struct toolchain *tools, const GArray *archs, GError **error) {
-    g_autofree char *title = g_strdup_printf("Compiling with %s", compiler->name);
-    struct progress progress = progress_new(title);
+    struct progress progress = progress_new(text_kept("Compiling with %s", compiler->name));
     json_t *table = idiom_table_compile(compiler, archs, progress_update, &progress, error);
     progress_clear();
     if (!table)
@@ -22,12 +23,12 @@ static bool add_table(json_t *tables, const struct compiler *compiler,
 
 // A clang that was named must work. One that merely is there, and too old for the toolkit, is
 // common.
-static json_t *compile_tables(const char *arch_text, const char *clang_path, GError **error) {
+static json_t *compile_tables(char *arch_text, const char *clang_path, GError **error) {
     g_autoptr(Compiler) nvcc = compiler_nvcc(error);
     g_autofree char *ptxas = nvcc ? g_build_filename(nvcc->toolkit, "bin", "ptxas", NULL) : NULL;
     g_autoptr(Toolchain) tools = nvcc ? toolchain_open(ptxas, error) : NULL;
-    g_autoptr(GArray) archs = g_array_new(false, false, sizeof(int));
-    if (!tools || !choose_archs(tools, arch_text, archs, error))
+    g_autoptr(GArray) archs = tools ? choose_archs(tools, arch_text, error) : NULL;
+    if (!archs)
         return NULL;
     g_autoptr(GError) cause = NULL;
     g_autoptr(Compiler) clang =
@@ -46,9 +47,7 @@ static json_t *compile_tables(const char *arch_text, const char *clang_path, GEr
 }
 
 static bool write_tables(const json_t *tables, const char *folder, GError **error) {
-    size_t i = 0;
-    const json_t *table = NULL;
-    json_array_foreach (tables, i, table) {
+    FOR_EACH_ITEM (table, tables) {
         g_autofree char *path = g_strdup_printf("%s/%s.json", folder, get_text(table, "compiler"));
         g_autofree char *text = json_dumps(table, JSON_INDENT(1));
         g_autofree char *line = g_strconcat(text, "\n", NULL);
@@ -63,11 +62,11 @@ static bool write_tables(const json_t *tables, const char *folder, GError **erro
 }
 
 bool command_idioms(char **argv, GError **error) {
-    g_autofree char *arch = NULL;
-    g_autofree char *clang = NULL;
-    g_autofree char *out = NULL;
-    g_autofree char *run_name = NULL;
-    g_autofree char *shown = NULL;
+    char *arch = NULL;
+    char *clang = NULL;
+    char *out = NULL;
+    char *run_name = NULL;
+    char *shown = NULL;
     gboolean published = false;
     const GOptionEntry own[] = {
         {"arch", 0, 0, G_OPTION_ARG_FILENAME, &arch,
@@ -101,9 +100,8 @@ bool command_idioms(char **argv, GError **error) {
                     arch ? "--arch" : "--clang");
     if (!load_prices(&options, run_name, &run, error) || (out && !directory_create(out, error)))
         return false;
-    json_auto_t *tables = published
-                              ? idiom_tables_published(error)
-                              : compile_tables(arch ? g_strstrip(arch) : "sm_90", clang, error);
+    json_auto_t *tables =
+        published ? idiom_tables_published(error) : compile_tables(arch, clang, error);
     if (!tables || (out && !write_tables(tables, out, error)))
         return false;
     json_auto_t *rows = idiom_table_rows(tables, run);

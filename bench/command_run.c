@@ -5,16 +5,17 @@
 #include "bench/runner.h"
 #include "bench/session.h"
 #include "results/cards.h"
-#include "results/run_file.h"
 
+#include "base/file.h"
+#include "base/text.h"
 #include "build_commit.h"
 #include "build_info.h"
 #include "report/outline.h"
 
 enum { DEFAULT_TIMEOUT_S = 60 };
 
-typedef struct request {
-    struct options options;
+struct request {
+    struct options *options;
     char **argv;
     char *device, *label, *out;
     gboolean no_counters, fixed_placement;
@@ -23,16 +24,7 @@ typedef struct request {
     bool display;
     GPtrArray *finished; // the runs, for the table at the end
     unsigned faults;
-} Request;
-
-static void request_clear(struct request *request) {
-    options_clear(&request->options);
-    g_free(request->device);
-    g_free(request->label);
-    g_free(request->out);
-    g_ptr_array_unref(request->finished);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
+};
 
 static void on_signal(int number) {
     worker_signal = number;
@@ -41,13 +33,12 @@ static void on_signal(int number) {
 static struct run *describe_run(const struct request *request, const struct gpu_identity *gpu,
                                 const struct toolchain *tools) {
     struct run *run = run_create();
-    g_autofree char *arch = g_strdup_printf("sm_%d", gpu->limits.arch);
     text_replace(&run->label, request->label ? request->label : "");
-    run->filter = g_strdup(request->options.filter ? g_regex_get_pattern(request->options.filter)
-                                                   : runner_filter());
+    run->filter = g_strdup(request->options->filter ? g_regex_get_pattern(request->options->filter)
+                                                    : runner_filter());
     text_replace(&run->gpu, gpu->name);
     text_replace(&run->uuid, gpu->uuid);
-    text_replace(&run->arch, arch);
+    text_replace(&run->arch, text_kept("sm_%d", gpu->limits.arch));
     run->sm_count = gpu->limits.sm_count;
     run->l2_bytes = (long)gpu->limits.l2_bytes;
     text_replace(&run->driver, gpu->driver);
@@ -76,17 +67,17 @@ static bool run_device(struct request *request, struct store *store, int ordinal
     if (!worker_identify(ordinal, &gpu, error))
         return false;
     *device_count = gpu.device_count;
-    g_autoptr(Toolchain) tools = toolchain_open(request->options.ptxas, error);
+    g_autoptr(Toolchain) tools = toolchain_open(request->options->ptxas, error);
     if (!tools || !toolchain_suits(tools, gpu.limits.arch, gpu.driver_release, error))
         return false;
     say("Device %d: %s (sm_%d), driver %s, ptxas %s", ordinal, gpu.name, gpu.limits.arch,
         gpu.driver, tools->ptxas_version);
-    struct catalogue *catalogue = outlined_catalogue(&gpu.limits, request->options.cases, error);
+    struct catalogue *catalogue = outlined_catalogue(&gpu.limits, request->options->cases, error);
     if (!catalogue)
         return false;
     struct progress progress = progress_new("Assembling");
     g_autoptr(Plan) plan =
-        plan_new(catalogue, tools, (struct selection){request->options.filter, true},
+        plan_new(catalogue, tools, (struct selection){request->options->filter, true},
                  progress_update, &progress, error);
     if (!plan)
         return false;
@@ -103,7 +94,7 @@ static bool run_device(struct request *request, struct store *store, int ordinal
                     save_benchmark_out(error);
     if (loop->schedule->len)
         request->faults += remark_on_run(loop, progress_seconds(&whole));
-    remark_on_store(store, request->options.db);
+    remark_on_store(store, request->options->db);
     if (run->cases->len)
         g_ptr_array_add(request->finished, g_steal_pointer(&run));
     if (worker_signal) // so that a shell or Slurm sees how it ended
@@ -134,8 +125,8 @@ static bool check_request(struct request *request, int *ordinal, GError **error)
     if (request->out && !g_str_equal(request->out, "-") &&
         !file_check_replaceable(request->out, error))
         return false;
-    return options_check_filter(&request->options, error) &&
-           benchmark_flags_apply(request->options.operands, all, &request->display, error);
+    return options_check_filter(request->options, error) &&
+           benchmark_flags_apply(request->options->operands, all, &request->display, error);
 }
 
 // An ordinal of -1 means all. A device that fails does not keep the others from running; the first
@@ -153,13 +144,13 @@ static void run_devices(struct request *request, struct store *store, int ordina
 
 // One CSV or JSON table holds the runs of all devices.
 static bool print_finished(struct request *request, struct store *store, GError **error) {
-    g_clear_pointer(&request->options.filter, g_regex_unref); // the controls are shown too
-    g_clear_pointer(&request->options.filters, g_ptr_array_unref);
+    g_clear_pointer(&request->options->filter, g_regex_unref); // the controls are shown too
+    g_clear_pointer(&request->options->filters, g_ptr_array_unref);
     FOR_EACH (struct run, run, request->finished)
         if (!request->display && !cards_pool(store, run, NULL, NULL, error))
             return false;
     if (!request->display && request->finished->len &&
-        !print_results(request->finished, &request->options, error))
+        !print_results(request->finished, request->options, error))
         return false;
     if (!request->out || !request->finished->len)
         return true;
@@ -169,10 +160,9 @@ static bool print_finished(struct request *request, struct store *store, GError 
 }
 
 bool command_run(char **argv, GError **error) {
-    g_auto(Request) request = {.argv = argv,
-                               .seed = g_random_int(),
-                               .timeout_s = DEFAULT_TIMEOUT_S,
-                               .finished = run_array_new()};
+    g_autoptr(GPtrArray) finished = run_array_new();
+    struct request request = {
+        .argv = argv, .seed = g_random_int(), .timeout_s = DEFAULT_TIMEOUT_S, .finished = finished};
     const GOptionEntry own[] = {
         {"device", 0, 0, G_OPTION_ARG_FILENAME, &request.device,
          "CUDA's number for the GPU (0), or all", "N|all"},
@@ -192,11 +182,12 @@ bool command_run(char **argv, GError **error) {
     const struct syntax syntax = {
         "[--benchmark_FLAG=VALUE...]", 0, UINT_MAX,
         TAKES_FILTER | TAKES_FORMAT | TAKES_PTXAS | TAKES_CASES | TAKES_UNKNOWN, own};
+    g_auto(Options) options = {.db = NULL};
+    request.options = &options;
     int ordinal = 0;
-    if (!options_parse(argv, &syntax, &request.options, error) ||
-        !check_request(&request, &ordinal, error))
+    if (!options_parse(argv, &syntax, &options, error) || !check_request(&request, &ordinal, error))
         return false;
-    g_autoptr(Store) store = store_open(request.options.db, error);
+    g_autoptr(Store) store = store_open(options.db, error);
     if (!store)
         return false;
     g_autoptr(GError) failure = NULL;

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "bench/command.h"
 #include "bench/progress.h"
 #include "harness/plan.h"
@@ -47,7 +48,7 @@ static void print_twins(const struct planned_case *planned, int arch, bool ptx,
 }
 
 bool command_sass(char **argv, GError **error) {
-    g_autofree char *arch_text = NULL;
+    char *arch_text = NULL;
     gboolean twins = false;
     gboolean ptx = false;
     const GOptionEntry own[] = {
@@ -68,8 +69,8 @@ bool command_sass(char **argv, GError **error) {
     if ((twins || ptx) && !format_is_for_people(options.format))
         return FAIL(error, STATUS_USAGE, "--twins and --ptx go with --format table or md");
     g_autoptr(Toolchain) tools = toolchain_open(options.ptxas, error);
-    g_autoptr(GArray) archs = g_array_new(false, false, sizeof(int));
-    if (!tools || !choose_archs(tools, arch_text ? g_strstrip(arch_text) : "sm_90", archs, error))
+    g_autoptr(GArray) archs = tools ? choose_archs(tools, arch_text, error) : NULL;
+    if (!archs)
         return false;
     json_auto_t *rows = json_array();
     unsigned faults = 0;
@@ -79,8 +80,7 @@ bool command_sass(char **argv, GError **error) {
         struct catalogue *catalogue = outlined_catalogue(&gpu, options.cases, error);
         if (!catalogue)
             return false;
-        g_autofree char *title = g_strdup_printf("Assembling for sm_%d", arch);
-        struct progress progress = progress_new(title);
+        struct progress progress = progress_new(text_kept("Assembling for sm_%d", arch));
         g_autoptr(Plan) plan = plan_new(catalogue, tools, (struct selection){options.filter, false},
                                         progress_update, &progress, error);
         if (!plan)

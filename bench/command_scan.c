@@ -23,14 +23,7 @@ typedef struct request {
 } Request;
 
 static void request_clear(struct request *request) {
-    g_free(request->arch_text);
-    g_strfreev(request->kernel_texts);
     g_clear_pointer(&request->kernels, g_ptr_array_unref);
-    g_free(request->most_text);
-    g_free(request->baseline_path);
-    g_free(request->run_name);
-    g_free(request->format_text);
-    g_strfreev(request->exclude_texts);
     g_clear_pointer(&request->kernel, g_regex_unref);
     g_clear_pointer(&request->exclude, g_regex_unref);
     json_decref(request->baseline);
@@ -123,7 +116,7 @@ static struct scan *read_files(const struct request *request, const struct optio
     else if (unchecked && request->fail_on_bug)
         error_set(error, STATUS_USAGE, "--fail-on-bug cannot check %s", unchecked);
     else if (unchecked)
-        texts_add(scan->notes, g_strdup_printf("Not checked for bugs: %s.", unchecked));
+        sentences_add(scan->notes, "Not checked for bugs: %s.", unchecked);
     return *error ? NULL : g_steal_pointer(&scan);
 }
 
@@ -147,14 +140,11 @@ static bool exclude(const struct request *request, char **paths, struct scan *sc
         return FAIL(error, STATUS_USAGE,
                     "--exclude matches every function, or its source file, which leaves a gate "
                     "nothing to check");
-    texts_add(scan->notes,
-              scan->excluded_files
-                  ? g_strdup_printf("Files and folders that --exclude left out unread: %u.",
-                                    scan->excluded_files)
-                  : NULL);
+    if (scan->excluded_files)
+        sentences_add(scan->notes, "Files and folders that --exclude left out unread: %u.",
+                      scan->excluded_files);
     if (count || !scan->excluded_files)
-        texts_add(scan->notes,
-                  g_strdup_printf("Generic accesses that --exclude left out: %u.", count));
+        sentences_add(scan->notes, "Generic accesses that --exclude left out: %u.", count);
     return true;
 }
 
@@ -173,11 +163,9 @@ static void print_scan(const struct request *request, struct scan *scan, const G
         write_scan_tables(&view);
     } else {
         const unsigned more = write_scan_lines(&view, request->brief);
-        g_autofree char *rest = g_strdup_printf("--by-line shows %u more. ", more);
         if (request->brief)
-            texts_add(scan->notes,
-                      g_strconcat(more ? rest : "",
-                                  "For a table of each function, pipe this or add --all.", NULL));
+            sentences_add(scan->notes, "%sFor a table of each function, pipe this or add --all.",
+                          more ? text_kept("--by-line shows %u more. ", more) : "");
     }
     (void)fflush(stdout);
     FOR_EACH (const char, note, scan->notes)

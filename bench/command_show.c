@@ -2,14 +2,13 @@
 #include "bench/twin_results.h"
 
 #include "report/views.h"
+#include "results/json_loops.h"
 
 #include <unistd.h>
 
 static json_t *selected_rows(const json_t *rows, const struct options *options) {
     json_t *selected = json_array();
-    size_t i = 0;
-    json_t *row = NULL;
-    json_array_foreach (rows, i, row)
+    FOR_EACH_ITEM (row, rows)
         if (options_select(options, get_text(row, "case")))
             json_array_append(selected, row);
     return selected;

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "bench/command.h"
 #include "bench/slurm.h"
 
@@ -13,13 +14,6 @@ typedef struct survey {
 
 static void survey_clear(struct survey *survey) {
     options_clear(&survey->options);
-    g_strfreev(survey->types.partitions);
-    g_strfreev(survey->types.constraints);
-    g_strfreev(survey->types.gres);
-    g_strfreev(survey->sbatch);
-    g_free(survey->out);
-    g_free(survey->label);
-    g_free(survey->program);
     g_ptr_array_unref(survey->ids);
     g_ptr_array_unref(survey->failures);
 }
@@ -49,12 +43,6 @@ static bool check_survey(struct survey *survey, GError **error) {
     return options_check_filter(&survey->options, error);
 }
 
-static GPtrArray *arguments_new(const char *first) {
-    GPtrArray *arguments = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(arguments, g_strdup(first));
-    return arguments;
-}
-
 // Nothing is added for a NULL value.
 static void add_option(GPtrArray *arguments, const char *prefix, const char *value) {
     if (value)
@@ -63,10 +51,10 @@ static void add_option(GPtrArray *arguments, const char *prefix, const char *val
 
 static void submit(struct survey *survey, struct job *job) {
     const GRegex *filter = survey->options.filter;
-    g_autofree char *file = g_strconcat(job->stem, ".json", NULL);
-    g_autoptr(GPtrArray) run = arguments_new(survey->program);
+    g_autoptr(GPtrArray) run = texts_new();
+    add_option(run, "", survey->program);
     add_option(run, "", "run");
-    add_option(run, "--out=", file);
+    add_option(run, "--out=", text_kept("%s.json", job->stem));
     add_option(run, "--label=", survey->label ? survey->label : job->name);
     add_option(run, "--filter=", filter ? g_regex_get_pattern(filter) : NULL);
     add_option(run, "--ptxas=", survey->options.ptxas);
@@ -76,7 +64,7 @@ static void submit(struct survey *survey, struct job *job) {
     if (slurm_submit(job, survey->out, survey->sbatch, (const char *const *)run->pdata, &error))
         say("Submitted job %s for %s", job->id, job->name);
     else
-        g_ptr_array_add(survey->failures, g_strdup_printf("%s: %s", job->name, error->message));
+        sentences_add(survey->failures, "%s: %s", job->name, error->message);
 }
 
 // A job whose checks failed still leaves a run, and the run's notes say what went wrong.
@@ -87,19 +75,18 @@ static void collect(struct survey *survey, struct store *store, struct job *job)
     if (!slurm_has_ended(job, &error))
         return;
     if (job->obstacle) { // it never ran, and has no log
-        g_ptr_array_add(survey->failures, g_strdup_printf("%s: %s", job->name, error->message));
+        sentences_add(survey->failures, "%s: %s", job->name, error->message);
         return;
     }
     json_auto_t *outcomes =
         store_import(store, (const char *[]){file, NULL}, error ? NULL : &error);
     remark_on_store(store, survey->options.db);
     if (outcomes) {
-        job->run = g_strdup(get_text(json_array_get(outcomes, 0), "id"));
+        job->run = g_intern_string(get_text(json_array_get(outcomes, 0), "id"));
         say("Imported run %s from job %s (%s)", job->run, job->id, job->name);
     }
     if (error)
-        g_ptr_array_add(survey->failures,
-                        g_strdup_printf("%s: %s; see %s.log", job->name, error->message, stem));
+        sentences_add(survey->failures, "%s: %s; see %s.log", job->name, error->message, stem);
 }
 
 // Imports each run as its job ends. Slurm is asked about the others less and less often.
@@ -125,7 +112,8 @@ static void collect_all(struct survey *survey, struct store *store, const GPtrAr
 // Runs another command on the runs that came back.
 static bool hand_over(const struct survey *survey, command *run, const char *name,
                       const char *option, const char *value, GError **error) {
-    g_autoptr(GPtrArray) argv = arguments_new(name);
+    g_autoptr(GPtrArray) argv = texts_new();
+    add_option(argv, "", name);
     for (unsigned i = 0; i < survey->ids->len; i++)
         add_option(argv, "", survey->ids->pdata[i]);
     add_option(argv, "--db=", survey->options.db);
@@ -158,16 +146,15 @@ static bool survey_run(struct survey *survey, GError **error) {
     collect_all(survey, store, jobs);
     const bool presented = present(survey, error);
     (void)fflush(stdout);
-    for (unsigned i = 0; i < survey->failures->len; i++)
-        say("FAILED %s", (char *)survey->failures->pdata[i]);
+    FOR_EACH (const char, failure, survey->failures)
+        say("FAILED %s", failure);
     return presented &&
            (!survey->failures->len ||
             FAIL(error, STATUS_FAILED, "%u of %u jobs failed", survey->failures->len, jobs->len));
 }
 
 bool command_slurm(char **argv, GError **error) {
-    g_auto(Survey) survey = {.ids = g_ptr_array_new_with_free_func(g_free),
-                             .failures = g_ptr_array_new_with_free_func(g_free)};
+    g_auto(Survey) survey = {.ids = texts_new(), .failures = texts_new()};
     const GOptionEntry own[] = {
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &survey.out,
          "A folder that the nodes share, for run files and logs", "DIR"},

@@ -17,14 +17,6 @@ typedef struct request {
 } Request;
 
 static void request_clear(struct request *request) {
-    g_strfreev(request->kernel_texts);
-    g_free(request->timeout_text);
-    g_free(request->memory_text);
-    g_free(request->output);
-    g_free(request->record);
-    g_free(request->replay);
-    g_free(request->with);
-    g_strfreev(request->ptx_paths);
     g_clear_pointer(&request->kernel, g_regex_unref);
     g_clear_pointer(&request->kernels, g_ptr_array_unref);
 }

@@ -1,27 +1,15 @@
 #include "bench/compare_architectures.h"
 
+#include "base/text.h"
 #include "report/architectures.h"
 
-static bool is_architecture(const char *operand) {
+bool is_architecture(const char *operand) {
     return g_regex_match_simple("^\\s*sm_?\\d", operand, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
-bool names_architectures(const struct options *options) {
-    for (char **operand = options->operands; *operand; operand++)
-        if (is_architecture(*operand))
-            return true;
-    return false;
-}
-
-static void add_once(GPtrArray *names, int arch) {
-    g_autofree char *name = g_strdup_printf("sm_%d", arch);
-    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-        g_ptr_array_add(names, g_steal_pointer(&name));
 }
 
 bool compare_architectures(const struct options *options, bool all, bool brief, bool gated,
                            GError **error) {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) names = texts_new();
     for (char **operand = options->operands; *operand; operand++) {
         int arch = 0;
         if (!is_architecture(*operand))
@@ -31,7 +19,7 @@ bool compare_architectures(const struct options *options, bool all, bool brief, 
                         *operand);
         if (!arch_parse(*operand, &arch, error))
             return false;
-        add_once(names, arch);
+        texts_add(names, g_strdup_printf("sm_%d", arch));
     }
     if (names->len < 2)
         return FAIL(error, STATUS_USAGE, "%s is compared with itself", (char *)names->pdata[0]);
@@ -51,13 +39,12 @@ bool compare_architectures(const struct options *options, bool all, bool brief, 
 }
 
 bool suggest_architectures(const struct options *options, const char *missing, GError **error) {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) names = texts_new();
     for (char **operand = options->operands; *operand; operand++)
         if (architecture_of_gpu(*operand))
-            add_once(names, architecture_of_gpu(*operand));
+            texts_add(names, g_strdup_printf("sm_%d", architecture_of_gpu(*operand)));
     const bool known = names->len > 1 && architecture_of_gpu(missing);
-    g_ptr_array_add(names, NULL);
-    g_autofree char *archs = g_strjoinv(" ", (char **)names->pdata);
+    g_autofree char *archs = texts_join(names, " ", G_MAXUINT);
     g_autoptr(GError) cause = g_steal_pointer(error);
     return FAIL(error, error_status(cause),
                 "%s. Where a GPU has no run, %s`addrbench compare %s` lists what compiles "

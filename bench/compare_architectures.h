@@ -4,7 +4,7 @@
 #include "bench/command.h"
 
 // Whether an operand is an architecture, such as sm_80. A bare number begins a run's id.
-bool names_architectures(const struct options *options);
+bool is_architecture(const char *operand);
 
 // `gated` is whether an option asked for a verdict, which only runs can give.
 bool compare_architectures(const struct options *options, bool all, bool brief, bool gated,

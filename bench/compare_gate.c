@@ -1,6 +1,7 @@
 #include "bench/compare_gate.h"
 
 #include "bench/command.h"
+#include "results/json_loops.h"
 
 enum { LISTED = 10 };
 
@@ -25,10 +26,8 @@ static void add_reason(struct reasons *reasons, const struct pair *pair, const c
         return;
     set_number(reasons->counts, why, json_number_value(json_object_get(reasons->counts, why)) + 1);
     if (reasons->lines->len < LISTED)
-        g_ptr_array_add(reasons->lines,
-                        g_strdup_printf("%s (%s) in run %s: %s", pair_subject(pair)->record->name,
-                                        pair_subject(pair)->variant->name, pair->after.run->id,
-                                        why));
+        sentences_add(reasons->lines, "%s (%s) in run %s: %s", pair_subject(pair)->c->name,
+                      pair_subject(pair)->variant->name, pair->after.run->id, why);
 }
 
 void gate_add(struct gate *gate, const struct run *run, const GPtrArray *pairs) {
@@ -54,9 +53,7 @@ void gate_add(struct gate *gate, const struct run *run, const GPtrArray *pairs) 
 static void list_reasons(const struct reasons *reasons, const char *heading, GString *causes) {
     FOR_EACH (const char, line, reasons->lines)
         say("%s %s", heading, line);
-    const char *why = NULL;
-    const json_t *count = NULL;
-    json_object_foreach (reasons->counts, why, count)
+    FOR_EACH_MEMBER (why, count, reasons->counts)
         g_string_append_printf(causes, ", %.0f %s", json_number_value(count), why);
 }
 

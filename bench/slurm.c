@@ -1,13 +1,14 @@
 #include "bench/slurm.h"
 
 #include "base/file.h"
-#include "base/json.h"
+#include "base/text.h"
 #include "base/tool.h"
+#include "results/json_loops.h"
 
 #include <signal.h>
 #include <sys/wait.h>
 
-static const char SCRIPT_NAME[] = "addrbench-job.sh";
+#define SCRIPT_NAME "addrbench-job.sh"
 
 // Slurm takes only a script. This one never varies: whatever the user typed arrives as arguments.
 static const char SCRIPT[] =
@@ -20,29 +21,19 @@ static const char SCRIPT[] =
 
 static void job_free(void *pointer) {
     struct job *job = pointer;
-    g_free(job->name);
-    g_free(job->stem);
-    g_free(job->id);
-    g_free(job->run);
-    g_free(job->cluster);
-    g_free(job->obstacle);
     g_strfreev(job->partitions);
     g_ptr_array_unref(job->wishes);
     g_free(job);
 }
 
-static void add_wish(struct job *job, const char *option, const char *value) {
-    g_ptr_array_add(job->wishes, g_strdup_printf("--%s=%s", option, value));
-}
-
 // The random part keeps the file of an earlier job from passing for that of one that failed.
 static struct job *add_job(GPtrArray *jobs, const char *option, const char *value) {
     struct job *job = g_new0(struct job, 1);
-    job->name = g_strjoin(" ", option, value, NULL);
-    job->stem = g_strcanon(g_strdup_printf("%.60s-%08x", job->name, g_random_int()),
-                           G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_", '-');
+    job->name = text_kept("%s %s", option, value);
+    g_autofree char *stem = g_strdup_printf("%.60s-%08x", job->name, g_random_int());
+    job->stem = g_intern_string(g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_", '-'));
     job->wishes = g_ptr_array_new_with_free_func(g_free);
-    add_wish(job, option, value);
+    g_ptr_array_add(job->wishes, g_strdup_printf("--%s=%s", option, value));
     g_ptr_array_add(jobs, job);
     return job;
 }
@@ -82,7 +73,7 @@ static bool are_all_down(const char *listing, const char *partitions) {
 
 // A type may be outside the default partition, so its job names every one that has it and is up.
 static void add_listed_types(GPtrArray *jobs, const char *listing) {
-    g_autoptr(GRegex) typed = g_regex_new("[ ,](gpu:[^:,( ]+):\\d", G_REGEX_RAW, 0, NULL);
+    const GRegex *typed = regex_of("[ ,](gpu:[^:,( ]+):\\d");
     g_auto(GStrv) lines = g_strsplit(listing, "\n", -1);
     json_auto_t *types = json_object(); // each with the set of its partitions
     for (char **line = lines; *line; line++) {
@@ -97,17 +88,13 @@ static void add_listed_types(GPtrArray *jobs, const char *listing) {
                 json_object_set(json_object_get(types, type), partition, json_true());
         }
     }
-    const char *type = NULL;
-    json_t *partitions = NULL;
-    json_object_foreach (types, type, partitions) {
-        g_autofree char *one = g_strconcat(type, ":1", NULL);
-        struct job *job = add_job(jobs, "gres", one);
+    FOR_EACH_MEMBER (type, partitions, types) {
+        struct job *job = add_job(jobs, "gres", text_kept("%s:1", type));
         char **name = job->partitions = g_new0(char *, json_object_size(partitions) + 1);
-        for (void *at = json_object_iter(partitions); at;
-             at = json_object_iter_next(partitions, at))
-            *name++ = g_strdup(json_object_iter_key(at));
+        FOR_EACH_KEY (partition, partitions)
+            *name++ = g_strdup(partition);
         if (!*job->partitions)
-            job->obstacle = g_strdup("no partition that has it is up");
+            job->obstacle = "no partition that has it is up";
     }
 }
 
@@ -119,7 +106,7 @@ static bool add_named_types(GPtrArray *jobs, const char *option, char **values, 
             return FAIL(error, STATUS_USAGE, "--%s needs a name, in UTF-8", option);
         struct job *job = add_job(jobs, option, *value);
         if (ask_for_gpu)
-            add_wish(job, "gres", "gpu:1");
+            g_ptr_array_add(job->wishes, g_strdup("--gres=gpu:1"));
     }
     return true;
 }
@@ -128,7 +115,7 @@ GPtrArray *slurm_jobs(const struct gpu_types *types, GError **error) {
     g_autofree char *listing = list_resources(error);
     if (!listing)
         return NULL;
-    const bool counts_gpus = g_regex_match_simple("[ ,]gpu\\b", listing, G_REGEX_RAW, 0);
+    const bool counts_gpus = text_matches(listing, "[ ,]gpu\\b");
     g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(job_free);
     if (!add_named_types(jobs, "partition", types->partitions, counts_gpus, error) ||
         !add_named_types(jobs, "constraint", types->constraints, counts_gpus, error) ||
@@ -136,7 +123,7 @@ GPtrArray *slurm_jobs(const struct gpu_types *types, GError **error) {
         return NULL;
     for (unsigned i = 0; types->partitions && types->partitions[i]; i++)
         if (are_all_down(listing, types->partitions[i]))
-            ((struct job *)jobs->pdata[i])->obstacle = g_strdup("it is down");
+            ((struct job *)jobs->pdata[i])->obstacle = "it is down";
     if (!jobs->len)
         add_listed_types(jobs, listing);
     if (jobs->len)
@@ -193,7 +180,6 @@ static bool submit_to(struct job *job, const char *partitions, const char *direc
                       char *const *extra, const char *const *command, GError **error) {
     g_autofree char *sbatch = find_slurm_tool("sbatch", error);
     g_autofree char *log = log_option(job, directory);
-    g_autofree char *script = g_strconcat("./", SCRIPT_NAME, NULL);
     g_autoptr(GPtrArray) argv = g_ptr_array_new();
     add_arguments(argv, (const char *[]){sbatch, "--parsable", "--wait", "--job-name=addrbench",
                                          "--nodes=1", "--ntasks=1", log, NULL});
@@ -201,7 +187,7 @@ static bool submit_to(struct job *job, const char *partitions, const char *direc
     g_autofree char *where = partitions ? g_strconcat("--partition=", partitions, NULL) : NULL;
     add_arguments(argv, (const char *[]){where, NULL});
     add_arguments(argv, (const char *const *)extra);
-    g_ptr_array_add(argv, script);
+    g_ptr_array_add(argv, "./" SCRIPT_NAME);
     add_arguments(argv, command);
     g_ptr_array_add(argv, NULL);
     int out = -1;
@@ -212,10 +198,10 @@ static bool submit_to(struct job *job, const char *partitions, const char *direc
     job->replies = fdopen(out, "r");
     char line[256]; // "ID" or "ID;CLUSTER", after whatever a site's wrapper has to say
     while (!job->id && job->replies && fgets(line, sizeof line, job->replies))
-        if (g_regex_match_simple("^\\d+(;.*)?$", line, G_REGEX_RAW, 0))
-            job->id = g_strndup(line, strcspn(line, ";\n"));
+        if (text_matches(line, "^\\d+(;.*)?$"))
+            job->id = text_kept("%.*s", (int)strcspn(line, ";\n"), line);
     if (job->id && strchr(line, ';'))
-        job->cluster = g_strconcat("--clusters=", g_strchomp(strchr(line, ';') + 1), NULL);
+        job->cluster = text_kept("--clusters=%s", g_strchomp(strchr(line, ';') + 1));
     if (job->id)
         return true;
     reap(job, 0, NULL);
@@ -259,13 +245,12 @@ void slurm_check_queued(struct job *job) {
     const bool several = strchr(words[1], ',');
     g_autofree char *listing = several && !job->cluster ? list_resources(NULL) : NULL;
     if (several ? !listing || !are_all_down(listing, words[1])
-                : !g_regex_match_simple("^Partition(Down|Inactive|TimeLimit|Config)$", words[2],
-                                        G_REGEX_RAW, 0))
+                : !text_matches(words[2], "^Partition(Down|Inactive|TimeLimit|Config)$"))
         return;
     g_autofree char *cancelled = ask_about(job, "scancel", job->id, "--state=PENDING", "--quiet");
     if (!cancelled)
         return;
-    job->obstacle = g_strdup_printf("it cannot start in %s (%s)", words[1], words[2]);
+    job->obstacle = text_kept("it cannot start in %s (%s)", words[1], words[2]);
     kill(job->sbatch, SIGTERM); // which would take up to half a minute to notice
     waitid(P_PID, (id_t)job->sbatch, &(siginfo_t){.si_pid = 0}, WEXITED | WNOWAIT);
 }

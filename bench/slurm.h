@@ -5,17 +5,18 @@
 
 #include <stdio.h>
 
+// Its texts are interned.
 struct job {
-    char *name;        // such as "partition a100"
-    char *stem;        // its files are STEM.json and STEM.log
-    GPtrArray *wishes; // the sbatch options that choose its GPU
-    char *id;          // Slurm's, once it has accepted the job
-    char *cluster;     // an option that names its cluster, if sbatch named one
-    GStrv partitions;  // that have its type and are up, if the cluster's list gave the type
-    char *run;         // the id of the run that came back
-    char *obstacle;    // why it cannot start, where that is known
-    GPid sbatch;       // waits for the job; 0 once that has ended
-    FILE *replies;     // its standard output
+    const char *name;     // such as "partition a100"
+    const char *stem;     // its files are STEM.json and STEM.log
+    GPtrArray *wishes;    // the sbatch options that choose its GPU
+    const char *id;       // Slurm's, once it has accepted the job
+    const char *cluster;  // an option that names its cluster, if sbatch named one
+    GStrv partitions;     // that have its type and are up, if the cluster's list gave the type
+    const char *run;      // the id of the run that came back
+    const char *obstacle; // why it cannot start, where that is known
+    GPid sbatch;          // waits for the job; 0 once that has ended
+    FILE *replies;        // its standard output
 };
 
 // What tells GPU types apart. Each is a list that ends with NULL, or NULL.

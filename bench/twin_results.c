@@ -20,13 +20,6 @@ struct twin_run *load_twin(const char *db, const char *name, GError **error) {
     return run;
 }
 
-bool names_twins(const struct options *options) {
-    bool any = false;
-    for (char **name = options->operands; *name; name++)
-        any = any || is_twin_name(*name);
-    return any;
-}
-
 bool compare_twins(const struct options *options, bool gated, GError **error) {
     char *const *names = options->operands;
     if (options->operand_count != 2 || !is_twin_name(names[0]) || !is_twin_name(names[1]))

@@ -12,5 +12,4 @@ char *twin_output(const struct twin_run *run, enum format format);
 struct twin_run *load_twin(const char *db, const char *name, GError **error);
 
 // `compare`, where any operand names a twin result.
-bool names_twins(const struct options *options);
 bool compare_twins(const struct options *options, bool gated, GError **error);

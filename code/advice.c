@@ -136,9 +136,8 @@ void advise_naming(struct cause *cause, struct traced traced, struct circumstanc
     const char *named = with_space(access->opcode, space);
     const bool in_cuda = known.dialect == DIALECT_CUDA || known.dialect == DIALECT_CLANG;
     const bool is_atomic = traced.step->operation == DO_ATOMIC;
-    const bool is_own = known.chain ? !path_is_toolkits(known.chain->file) &&
-                                          (traced.step->by_hand || traced.step->stands_apart)
-                                    : false;
+    const bool is_own = known.chain && !path_is_toolkits(known.chain->file) &&
+                        (traced.step->by_hand || traced.step->stands_apart);
     const char *intrinsic = is_atomic && in_cuda && !is_own && space != SPACE_CLUSTER
                                 ? intrinsic_for(access->opcode, space)
                                 : NULL;

@@ -5,14 +5,14 @@
 
 #include <string.h>
 
-char *spaces_text(unsigned spaces) {
-    GString *text = g_string_new(NULL);
+const char *spaces_text(unsigned spaces) {
+    g_autoptr(GString) text = g_string_new(NULL);
     for (enum space space = SPACE_GENERIC + 1; space <= SPACE_CLUSTER; space++)
-        if (spaces & 1U << space)
+        if (spaces & IN(space))
             g_string_append_printf(text, "%s%s", text->len ? " or " : "", space_name(space));
-    if (spaces & 1U << SPACE_GENERIC)
+    if (spaces & UNKNOWN)
         g_string_append(text, text->len ? " or unknown" : "unknown");
-    return g_string_free(text, false);
+    return g_intern_string(text->str);
 }
 
 // Such as "`tile`", or NULL for one that the source does not name.
@@ -62,8 +62,7 @@ static const char *describe_memory(struct traced traced) {
 
 static const char *function_name(const struct step *step) {
     g_autofree char *name = symbol_name(step->routine->symbol->name);
-    g_autofree char *brief = name_shortened(name);
-    return g_intern_string(brief);
+    return name_shortened(name);
 }
 
 static bool is_argument_of_callee(const struct step *step) {
@@ -150,13 +149,9 @@ struct cause cause_of(const struct trace *trace, const struct ptx_statement *acc
                       struct circumstances known) {
     struct traced traced = trace_address(trace, access);
     if (!traced.step)
-        return (struct cause){
-            UNKNOWN,
-            .how = trace_abandoned(trace)->len
-                       ? text_kept(
-                             "the kernel takes the tracer more than its limit of %d million steps",
-                             MOST_MILLION_STEPS)
-                       : "no call in the PTX reaches it"};
+        return (struct cause){UNKNOWN, .how = trace->abandoned->len
+                                                  ? "the kernel takes " TRACER_LIMIT
+                                                  : "no call in the PTX reaches it"};
     struct value *address = &traced.address;
     if (!address->generic || address->part || (!address->at && address->generic & UNKNOWN))
         *address = unknown_from(LOST_UNTRACED, address->at ? address->at : traced.step);
@@ -191,14 +186,12 @@ struct cause cause_of(const struct trace *trace, const struct ptx_statement *acc
                            .how = "by reading a __grid_constant__ parameter through its address",
                            .detail = "which needs no fix, as a copy would cost more"};
     } else if (unnamed || (address->loss == KEPT && single)) {
-        const bool in_header = known.chain && path_is_toolkits(known.chain->file);
-        g_autofree char *header = in_header ? g_path_get_basename(known.chain->file) : NULL;
+        const char *header = toolkit_header(known.chain);
         cause = (struct cause){
             cause.spaces, cause.sure, traced.step,
             .how = "by an access that is written without a space",
             .detail = header ? text_kept("NVIDIA's %s writes it as %s", header, access->opcode)
-                             : access->opcode};
-        cause.detail = g_intern_string(cause.detail);
+                             : g_intern_string(access->opcode)};
         advise_naming(&cause, traced, known);
     } else {
         describe(&cause, traced);
@@ -209,7 +202,7 @@ struct cause cause_of(const struct trace *trace, const struct ptx_statement *acc
 
 static const char *address_text(struct value address) {
     const char *name = variable_name(address.variable);
-    g_autofree char *spaces =
+    const char *spaces =
         spaces_text(address.generic ? value_spaces((struct value){.generic = address.generic})
                                     : address.offsets & ~IN(SPACE_PARAM));
     const char *kind = address.generic == IN(SPACE_PARAM) || address.offsets == IN(SPACE_PARAM)
@@ -242,7 +235,7 @@ struct cause cause_of_bug(const struct misuse *use, enum dialect dialect) {
         (named == SPACE_GENERIC
              ? own & use->demand.spaces
              : own & (named == SPACE_CLUSTER ? IN_SHARED | IN_CLUSTER : IN(named)));
-    g_autofree char *allowed =
+    const char *allowed =
         spaces_text((named == SPACE_GENERIC
                          ? use->demand.spaces & ~(use->demand.spaces & IN_SHARED ? IN_CLUSTER : 0)
                          : IN(named)) &

@@ -12,5 +12,5 @@ struct cause cause_of(const struct trace *trace, const struct ptx_statement *acc
 // Its `how` says what is wrong, and `step` is the conversion or the use that is.
 struct cause cause_of_bug(const struct misuse *use, enum dialect dialect);
 
-// Such as "shared or global", for bits as in struct cause. The caller frees it.
-char *spaces_text(unsigned spaces);
+// Such as "shared or global", for bits as in struct cause.
+const char *spaces_text(unsigned spaces);

@@ -21,8 +21,7 @@ void container_add_lone(struct container *container, struct image image) {
 }
 
 void container_add_gap(struct container *container, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    texts_add(container->gaps, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
+    char *gap = NULL;
+    FORMAT_ARGUMENTS(gap, format);
+    texts_add(container->gaps, gap);
 }

@@ -1,6 +1,7 @@
 #include "code/cubin.h"
 
 #include "base/list.h"
+#include "base/temporary.h"
 
 #include <elf.h>
 #include <string.h>
@@ -146,6 +147,16 @@ static void section_clear(void *section) {
 GBytes *cubin_map(const char *path, GError **error) {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, error);
     return file ? g_mapped_file_get_bytes(file) : NULL;
+}
+
+// The mapping outlives the file.
+GBytes *cubin_of_image(const struct container *container, const struct image *image,
+                       const struct toolchain *toolchain, int wanted, GError **error) {
+    const char *arch = NULL;
+    g_autoptr(Workspace) folder = workspace_new(error);
+    g_autofree char *path =
+        folder ? image_cubin(container, image, toolchain, wanted, folder, &arch, error) : NULL;
+    return path ? cubin_map(path, error) : NULL;
 }
 
 GArray *cubin_sections(GBytes *cubin, GError **error) {

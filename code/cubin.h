@@ -1,7 +1,7 @@
 // What a cubin says without the disassembler: the bytes of its code, and its functions.
 #pragma once
 
-#include "base/error.h"
+#include "code/image.h"
 
 #include <elf.h>
 
@@ -21,6 +21,9 @@ struct cubin_section {
 
 // A file's bytes, mapped.
 GBytes *cubin_map(const char *path, GError **error);
+// What image_cubin() makes, as bytes.
+GBytes *cubin_of_image(const struct container *container, const struct image *image,
+                       const struct toolchain *toolchain, int wanted, GError **error);
 
 // An array of struct cubin_section, which points into the cubin. Fails if that is damaged.
 GArray *cubin_sections(GBytes *cubin, GError **error);

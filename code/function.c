@@ -104,6 +104,7 @@ static void count_access(struct function *function, const struct survey *survey,
     if (!is_generic(instruction) || cluster == CERTAINLY) {
         accesses->explicit += 1;
         accesses->local += instruction->space == SPACE_LOCAL;
+        function->local += instruction->space == SPACE_LOCAL;
         const unsigned copied = opcode_is(instruction, "STL")
                                     ? parameter_bytes_stored(survey->section, survey->flow, index)
                                     : 0;
@@ -202,6 +203,12 @@ GPtrArray *functions_select(const GPtrArray *functions, const GRegex *pattern) {
     return selected;
 }
 
+GPtrArray *functions_named(const GPtrArray *functions, const char *name) {
+    g_autofree char *escaped = g_regex_escape_string(name, -1);
+    g_autoptr(GRegex) pattern = g_regex_new(text_kept("^%s$", escaped), G_REGEX_RAW, 0, NULL);
+    return functions_select(functions, pattern);
+}
+
 static void follow_loop(GHashTable *by_symbol, const struct function *caller, const char *callee) {
     // Through a pointer, it may call whatever ptxas has put beside it, or any lone function.
     const char *keys[] = {
@@ -268,7 +275,7 @@ unsigned function_exclude(struct function *function, const GRegex *pattern) {
             chain_matches(g_array_index(function->hazards, struct hazard, i).location, pattern))
             g_array_remove_index(function->hazards, i);
     for (unsigned i = before; i-- > 0;) {
-        const struct site *site = site_at(function, i);
+        const struct site *site = &g_array_index(function->sites, struct site, i);
         if (!whole && !chain_matches(site->location, pattern))
             continue;
         struct accesses *accesses = accesses_of(function, site->kind);
@@ -278,11 +285,4 @@ unsigned function_exclude(struct function *function, const GRegex *pattern) {
         g_array_remove_index(function->sites, i);
     }
     return before - function->sites->len;
-}
-
-unsigned function_local_count(const struct function *function) {
-    unsigned count = 0;
-    for (unsigned i = 0; i < function->accesses->len; i++)
-        count += accesses_at(function, i)->local;
-    return count;
 }

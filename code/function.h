@@ -52,6 +52,7 @@ struct function {
     const char *source;      // the file that it was written in, interned; or NULL
     unsigned instructions;   // but for NOP; zero if it was not disassembled
     unsigned section;        // its place in the cubin
+    unsigned local;          // its explicit accesses to local memory
     unsigned space_tests;
     unsigned stack_bytes; // the frame of its kernel, or its own; set like `file`
     // For --explain:
@@ -72,6 +73,8 @@ void functions_add_section(const struct section *section, void *functions);
 // The functions whose name or symbol matches, and those that they call by name. The caller frees
 // the array, which borrows its members.
 GPtrArray *functions_select(const GPtrArray *functions, const GRegex *pattern);
+// The same for a whole name or symbol.
+GPtrArray *functions_named(const GPtrArray *functions, const char *name);
 
 // Sets `called_in_loop`.
 void functions_follow_loops(const GPtrArray *functions);
@@ -93,17 +96,10 @@ static inline bool function_has_findings(const struct function *function) {
     return function->sites->len || function->hazards->len;
 }
 
-// Its explicit accesses to local memory.
-unsigned function_local_count(const struct function *function);
-
 static inline bool function_is_kernel(const struct function *function) {
     return function->kernel && g_str_equal(function->kernel, function->name);
 }
 
 static inline struct accesses *accesses_at(const struct function *function, unsigned index) {
     return &g_array_index(function->accesses, struct accesses, index);
-}
-
-static inline struct site *site_at(const struct function *function, unsigned index) {
-    return &g_array_index(function->sites, struct site, index);
 }

@@ -46,6 +46,12 @@ bool path_is_toolkits(const char *path) {
     return text_matches(path, pattern);
 }
 
+const char *toolkit_header(const struct location *link) {
+    g_autofree char *name =
+        link && path_is_toolkits(link->file) ? g_path_get_basename(link->file) : NULL;
+    return g_intern_string(name);
+}
+
 const char *repository_of(const char *path) {
     static GHashTable *tops; // by path
     G_LOCK(tables);
@@ -101,6 +107,10 @@ bool is_toolkit_internal(const struct location *chain, const char *function_name
             return true;
     }
     return path_is_toolkits(own->file);
+}
+
+const char *location_text(const struct location *link) {
+    return link ? text_kept("%s:%u", link->file, link->line) : NULL;
 }
 
 char *chain_text(const struct location *from) {

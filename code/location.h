@@ -21,6 +21,8 @@ const struct location *location_keep(const char *file, unsigned line,
 // Whether a file is a header of the toolkit, or of CCCL wherever that lies; or a part of Numba,
 // Triton or CuPy.
 bool path_is_toolkits(const char *path);
+// The base name of a link's file if it is one of those, interned; or NULL, as for NULL.
+const char *toolkit_header(const struct location *link);
 
 // The innermost link of a chain that the user wrote; failing that, the outermost. Where the
 // kernel's file lies in a Git repository, code from outside that is not the user's. NULL for NULL.
@@ -36,6 +38,8 @@ const char *repository_of(const char *path);
 // The part of a path below a folder, or NULL if it does not lie there.
 const char *path_below(const char *path, const char *folder);
 
+// Such as "a.cu:12", interned. NULL for NULL.
+const char *location_text(const struct location *link);
 // Such as "a.cuh:7, inlined at a.cu:12": from `from` outwards. The caller frees it.
 char *chain_text(const struct location *from);
 

@@ -5,14 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct ptx_program {
-    const struct ptx_module *module;
-    GHashTable *routines, *variables; // by symbol
-    GPtrArray *blocks;
-    GStringChunk *names;
-    GPtrArray *pointer_targets; // or NULL
-};
-
 // The names of one pair of braces.
 struct scope {
     struct scope *outer;

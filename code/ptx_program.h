@@ -96,7 +96,14 @@ struct routine {
     unsigned slot_count; // of those
 };
 
-typedef struct ptx_program PtxProgram;
+typedef struct ptx_program {
+    const struct ptx_module *module;
+    // Private:
+    GHashTable *routines, *variables; // by symbol
+    GPtrArray *blocks;
+    GStringChunk *names;
+    GPtrArray *pointer_targets; // or NULL
+} PtxProgram;
 struct ptx_program *ptx_program_new(const struct ptx_module *module);
 void ptx_program_free(struct ptx_program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PtxProgram, ptx_program_free)

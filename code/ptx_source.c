@@ -1,7 +1,6 @@
 #include "code/ptx_source.h"
 
 #include "base/list.h"
-#include "base/temporary.h"
 #include "code/cubin.h"
 #include "code/image.h"
 #include "code/sass_access.h"
@@ -68,12 +67,8 @@ bool ptx_file_made(const struct container *ptx, const struct container *cubin,
         return g_array_index(copies, struct ptx_source, 0).module !=
                g_array_index(copies, struct ptx_source, 0).numbered;
     }
-    const char *arch = NULL;
-    g_autoptr(Workspace) folder = toolchain ? workspace_new(NULL) : NULL;
-    g_autofree char *path = folder ? image_cubin(ptx, image_at(ptx, 0), toolchain,
-                                                 cubin_facts(bytes).arch, folder, &arch, NULL)
-                                   : NULL;
-    g_autoptr(GBytes) made = path ? cubin_map(path, NULL) : NULL;
+    g_autoptr(GBytes) made =
+        cubin_of_image(ptx, image_at(ptx, 0), toolchain, cubin_facts(bytes).arch, NULL);
     return made && same_code(made, bytes);
 }
 

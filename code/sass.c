@@ -13,7 +13,7 @@ struct sass_reader {
     const char *function;
     struct location *location; // of the instructions to come, or NULL
     struct location *callee;   // the link of that chain whose caller is on the next line, or NULL
-    struct location *earlier;  // the last one of the sections before, with its own memory; or NULL
+    const struct location *earlier; // the last one of the sections before, kept; or NULL
     unsigned ptx_line;
     GPtrArray *blocks; // what the section's instructions point to
 };
@@ -192,20 +192,6 @@ static void resolve_targets(const struct sass_reader *reader, struct instruction
     }
 }
 
-static struct location *chain_copy(const struct location *chain) {
-    if (!chain)
-        return NULL;
-    const struct location copy = {g_intern_string(chain->file), chain->line,
-                                  chain_copy(chain->caller)};
-    return g_memdup2(&copy, sizeof copy);
-}
-
-static void chain_free(const struct location *chain) {
-    if (chain)
-        chain_free(chain->caller);
-    g_free((void *)chain);
-}
-
 static void close_section(struct sass_reader *reader) {
     struct instruction *code = (struct instruction *)(void *)reader->code->data;
     if (reader->code->len) {
@@ -216,10 +202,9 @@ static void close_section(struct sass_reader *reader) {
         reader->callback(&reader->section, reader->context);
     }
     reader->section = (struct section){.arch = reader->section.arch};
-    if (reader->location) {
-        chain_free(reader->earlier);
-        reader->earlier = chain_copy(reader->location);
-    }
+    if (reader->location)
+        reader->earlier =
+            location_keep(reader->location->file, reader->location->line, reader->location->caller);
     reader->function = NULL;
     reader->location = reader->callee = NULL;
     reader->ptx_line = 0;
@@ -245,7 +230,7 @@ static void read_location(struct sass_reader *reader, const char *file, const ch
     g_autofree char *escaped =
         g_strndup(file, (size_t)(g_strrstr_len(file, number - file, "\"") - file));
     g_autofree char *path = g_strcompress(escaped); // bytes beyond ASCII come in octal
-    struct location *location = g_new0(struct location, 1);
+    struct location *location = g_new(struct location, 1);
     *location = (struct location){g_string_chunk_insert(reader->strings, path), line, NULL};
     g_ptr_array_add(reader->blocks, location);
     if (reader->callee)
@@ -296,7 +281,6 @@ struct sass_reader *sass_reader_new(section_callback *callback, void *context) {
 
 void sass_reader_finish(struct sass_reader *reader) {
     close_section(reader);
-    chain_free(reader->earlier);
     g_string_chunk_free(reader->strings);
     g_array_unref(reader->code);
     g_hash_table_unref(reader->labels);

@@ -84,7 +84,7 @@ static char *fold_brackets(const char *name, const char pair[2], size_t most) {
     return g_string_free(out, false);
 }
 
-char *name_shortened(const char *name) {
+const char *name_shortened(const char *name) {
     enum { LONGEST = 72, LONGEST_ARGUMENTS = 20 };
     g_autofree char *bare = name_without_tags(name + (g_str_has_prefix(name, "void ") ? 5 : 0));
     g_autofree char *folded =
@@ -92,8 +92,8 @@ char *name_shortened(const char *name) {
     g_autofree char *brief =
         fold_brackets(folded, "<>", strlen(folded) > LONGEST ? LONGEST_ARGUMENTS : LONGEST);
     const long excess = g_utf8_strlen(brief, -1) - LONGEST;
-    return excess > 0 ? g_strconcat("...", g_utf8_offset_to_pointer(brief, excess + 3), NULL)
-                      : g_steal_pointer(&brief);
+    return excess > 0 ? text_kept("...%s", g_utf8_offset_to_pointer(brief, excess + 3))
+                      : g_intern_string(brief);
 }
 
 char *name_of_template(const char *name) {

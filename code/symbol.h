@@ -10,8 +10,8 @@ char *symbol_name(const char *symbol);
 // list of architectures. The caller frees it.
 char *name_without_tags(const char *name);
 
-// For a terminal: without long lists of arguments. The caller frees it.
-char *name_shortened(const char *name);
+// For a terminal: without long lists of arguments. Interned.
+const char *name_shortened(const char *name);
 
 // What the instances of a template have in common. The caller frees it.
 char *name_of_template(const char *name);

@@ -1,5 +1,7 @@
 #include "code/tally.h"
 
+#include "base/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -90,11 +92,11 @@ static char *describe_surplus(const GArray *tallies, const GArray *others) {
     return g_string_free(text->len ? text : g_string_append(text, "nothing"), false);
 }
 
-char *tallies_change_text(const GArray *before, const GArray *after) {
+const char *tallies_change_text(const GArray *before, const GArray *after) {
     g_autofree char *gone = describe_surplus(before, after);
     g_autofree char *come = describe_surplus(after, before);
     const bool same = g_str_equal(gone, come);
-    return g_strdup_printf("%s%s%s; %u → %u instructions", same ? "the same memory opcodes" : gone,
-                           same ? "" : " → ", same ? "" : come, tally_count(before, NULL),
-                           tally_count(after, NULL));
+    return text_kept("%s%s%s; %u → %u instructions", same ? "the same memory opcodes" : gone,
+                     same ? "" : " → ", same ? "" : come, tally_count(before, NULL),
+                     tally_count(after, NULL));
 }

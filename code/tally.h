@@ -29,7 +29,7 @@ struct opcode_change {
 GArray *tallies_difference(const GArray *tallies, const GArray *baseline);
 
 // What changes in the way that code touches memory, such as "8 LD + 4 MOVM → 2 LDSM; 41 → 33
-// instructions". The caller frees it.
-char *tallies_change_text(const GArray *before, const GArray *after);
+// instructions". Interned.
+const char *tallies_change_text(const GArray *before, const GArray *after);
 
 #define EACH_TALLY(item, tallies) FOR_EACH_IN (const struct tally, item, tallies)

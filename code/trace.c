@@ -2,15 +2,6 @@
 
 #include "base/list.h"
 
-struct trace {
-    const struct ptx_module *module;
-    struct ptx_program *program;
-    GHashTable *addresses; // of struct traced, by statement
-    GHashTable *reached;   // functions
-    GArray *bugs;
-    GPtrArray *abandoned;
-};
-
 static void add_addresses(struct trace *trace, const struct trace_run *run) {
     GHashTableIter each;
     const struct step *step = NULL;
@@ -30,12 +21,11 @@ static void add_addresses(struct trace *trace, const struct trace_run *run) {
 
 // Causes are wanted even for code behind a space test that is sure to fail, but that has no bugs.
 static void add_root(struct trace *trace, const struct ptx_symbol *root) {
-    g_autoptr(TraceRun) run = trace_run_new(trace->program, trace->module, root, false);
+    g_autoptr(TraceRun) run = trace_run_new(trace->program, root, false);
     if (!run->exhausted)
         add_addresses(trace, run);
-    g_autoptr(TraceRun) pruned = run->misuses->len && !run->exhausted
-                                     ? trace_run_new(trace->program, trace->module, root, true)
-                                     : NULL;
+    g_autoptr(TraceRun) pruned =
+        run->misuses->len && !run->exhausted ? trace_run_new(trace->program, root, true) : NULL;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     if (run->exhausted || (pruned && pruned->exhausted))
         g_ptr_array_add(trace->abandoned, (void *)root);
@@ -48,12 +38,11 @@ static void add_root(struct trace *trace, const struct ptx_symbol *root) {
 // Compilers write a function before those that call it.
 struct trace *trace_new(const struct ptx_module *module, const struct ptx_symbol *kernel) {
     struct trace *trace = g_new(struct trace, 1);
-    *trace = (struct trace){module,
-                            ptx_program_new(module),
-                            g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                            g_hash_table_new(NULL, NULL),
-                            g_array_new(false, false, sizeof(struct trace_bug)),
-                            g_ptr_array_new()};
+    *trace = (struct trace){.bugs = g_array_new(false, false, sizeof(struct trace_bug)),
+                            .abandoned = g_ptr_array_new(),
+                            .reached = g_hash_table_new(NULL, NULL),
+                            .program = ptx_program_new(module),
+                            .addresses = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     FOR_EACH (const struct ptx_symbol, symbol, module->symbols)
         if (kernel ? symbol == kernel : symbol->kind == PTX_KERNEL && symbol->body)
             add_root(trace, symbol);
@@ -85,24 +74,8 @@ struct traced trace_address(const struct trace *trace, const struct ptx_statemen
     return (struct traced){known->step, known->address, source ? source->address.variable : NULL};
 }
 
-const struct ptx_module *trace_module(const struct trace *trace) {
-    return trace->module;
-}
-
-bool trace_reaches(const struct trace *trace, const struct ptx_symbol *function) {
-    return g_hash_table_contains(trace->reached, function);
-}
-
 const struct routine *trace_routine(const struct trace *trace, const struct ptx_symbol *function) {
     return ptx_routine(trace->program, function);
-}
-
-const GArray *trace_bugs(const struct trace *trace) {
-    return trace->bugs;
-}
-
-const GPtrArray *trace_abandoned(const struct trace *trace) {
-    return trace->abandoned;
 }
 
 const struct location *statement_location(const struct ptx_statement *statement) {

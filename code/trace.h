@@ -4,18 +4,25 @@
 
 #include "code/trace_run.h"
 
-typedef struct trace Trace;
+struct trace_bug {
+    const struct ptx_symbol *root; // the kernel or function that was being traced
+    struct misuse use;
+};
+
+typedef struct trace {
+    GArray *bugs;         // of struct trace_bug, with each statement once for each root
+    GPtrArray *abandoned; // the roots that took more than MOST_MILLION_STEPS
+    GHashTable *reached;  // the functions with accesses that any call reaches
+    // Private:
+    struct ptx_program *program;
+    GHashTable *addresses; // of struct traced, by statement
+} Trace;
 
 // Of one kernel with all that it calls. For NULL, of every kernel in turn, and then of the
 // functions that none of them calls. Borrows the module.
 struct trace *trace_new(const struct ptx_module *module, const struct ptx_symbol *kernel);
 void trace_free(struct trace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
-
-const struct ptx_module *trace_module(const struct trace *trace);
-
-// Whether any call reaches a function that has accesses.
-bool trace_reaches(const struct trace *trace, const struct ptx_symbol *function);
 
 // The form in which it traced a function, to which its steps belong.
 const struct routine *trace_routine(const struct trace *trace, const struct ptx_symbol *function);
@@ -27,17 +34,6 @@ struct traced {
     const struct variable *holder; // that it was last read from, or NULL
 };
 struct traced trace_address(const struct trace *trace, const struct ptx_statement *statement);
-
-struct trace_bug {
-    const struct ptx_symbol *root; // the kernel or function that was being traced
-    struct misuse use;
-};
-
-// An array of struct trace_bug, with each statement once for each root.
-const GArray *trace_bugs(const struct trace *trace);
-
-// The roots that took more than MOST_MILLION_STEPS, as an array of struct ptx_symbol.
-const GPtrArray *trace_abandoned(const struct trace *trace);
 
 // The statement's chain, kept; or NULL.
 const struct location *statement_location(const struct ptx_statement *statement);

@@ -28,7 +28,6 @@ struct instance {
 struct machine {
     struct trace_run *run;
     struct ptx_program *program;
-    const struct ptx_module *module;
     GPtrArray *instances;
     GHashTable *common;              // the instances that calls have to share, by routine
     GHashTable *initialised;         // variables
@@ -431,12 +430,9 @@ static void run_arithmetic(struct frame *frame) {
 
 static struct instance *instance_new(struct machine *machine, struct routine *routine) {
     struct instance *instance = g_new(struct instance, 1);
-    *instance = (struct instance){routine,
-                                  g_new0(const struct value *, routine->slots->len + 1),
+    *instance = (struct instance){routine, g_new0(const struct value *, routine->slots->len + 1),
                                   g_new0(struct state, routine->steps->len + 2),
-                                  g_hash_table_new(NULL, NULL),
-                                  0,
-                                  false};
+                                  .callees = g_hash_table_new(NULL, NULL)};
     machine->copied_steps += routine->steps->len;
     g_ptr_array_add(machine->instances, instance);
     return instance;
@@ -588,7 +584,7 @@ static bool run_call(struct frame *frame) {
         at + 1 < step->operand_count && *step->statement->operands[at + 1] == '('
             ? step->operands[at + 1]
             : (struct operand){0};
-    const struct ptx_symbol *named = ptx_find(machine->module, name);
+    const struct ptx_symbol *named = ptx_find(machine->program->module, name);
     GArray *outcome = frame->perhaps ? g_array_copy(frame->now.stack) : NULL;
     bool inside = named && named->body;
     if (inside)
@@ -684,11 +680,8 @@ static void run_instance(struct machine *machine, struct instance *instance) {
 
 static void start(struct machine *machine, struct instance *root) {
     const struct routine *routine = root->routine;
-    struct frame frame = {machine,
-                          root,
-                          {g_new0(const struct value *, routine->slot_count + 1), cells_new()},
-                          NULL,
-                          false};
+    struct frame frame = {
+        machine, root, .now = {g_new0(const struct value *, routine->slot_count + 1), cells_new()}};
     if (routine->symbol->kind != PTX_KERNEL) {
         const struct value unknown = unknown_from(LOST_OUTSIDE, NULL);
         fill(&frame, routine->parameters, unknown);
@@ -699,8 +692,8 @@ static void start(struct machine *machine, struct instance *root) {
     state_clear(&frame.now);
 }
 
-struct trace_run *trace_run_new(struct ptx_program *program, const struct ptx_module *module,
-                                const struct ptx_symbol *root, bool prunes) {
+struct trace_run *trace_run_new(struct ptx_program *program, const struct ptx_symbol *root,
+                                bool prunes) {
     struct trace_run *run = g_new(struct trace_run, 1);
     *run = (struct trace_run){g_hash_table_new(NULL, NULL),
                               g_array_new(false, false, sizeof(struct misuse)), false,
@@ -710,7 +703,7 @@ struct trace_run *trace_run_new(struct ptx_program *program, const struct ptx_mo
     g_autoptr(GHashTable) initialised = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) memory = cells_new();
     g_autoptr(GArray) initial_values = cells_new();
-    struct machine machine = {run,         program, module,         instances,       common,
+    struct machine machine = {run,         program, instances,      common,
                               initialised, memory,  initial_values, .prunes = prunes};
     struct instance *first = instance_new(&machine, ptx_routine(program, root));
     start(&machine, first);

@@ -4,7 +4,9 @@
 
 #include "code/trace_rules.h"
 
-enum { MOST_MILLION_STEPS = 400 };
+#define MOST_MILLION_STEPS 400
+#define TRACER_LIMIT                                                                               \
+    "the tracer more than its limit of " G_STRINGIFY(MOST_MILLION_STEPS) " million steps"
 
 // An address that an instruction is surely not defined for, if it is reached.
 struct misuse {
@@ -22,7 +24,7 @@ typedef struct trace_run {
 
 // With `prunes`, a branch that is known not to be taken is not followed. A root that is no kernel
 // may be called with anything.
-struct trace_run *trace_run_new(struct ptx_program *program, const struct ptx_module *module,
-                                const struct ptx_symbol *root, bool prunes);
+struct trace_run *trace_run_new(struct ptx_program *program, const struct ptx_symbol *root,
+                                bool prunes);
 void trace_run_free(struct trace_run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceRun, trace_run_free)

@@ -1,5 +1,6 @@
 #include "report/answers.h"
 
+#include "base/text.h"
 #include "report/mechanism.h"
 #include "report/views.h"
 
@@ -81,8 +82,8 @@ bool add_clause(struct document *document, const GPtrArray *runs, const char *le
     g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GPtrArray) free = g_ptr_array_new();
     g_autoptr(GPtrArray) others = g_ptr_array_new();
-    for (unsigned i = 0; i < subjects->len; i++) {
-        GPtrArray *statements = statements_on(runs, SUBJECT_AT(subjects, i), as_cost, caveats);
+    FOR_EACH_IN (const struct subject, subject, subjects) {
+        GPtrArray *statements = statements_on(runs, subject, as_cost, caveats);
         g_ptr_array_add(items, statements);
         if (statements->len && joins_free(free, statements->pdata[0]))
             g_ptr_array_add(free, statements->pdata[0]);
@@ -91,8 +92,7 @@ bool add_clause(struct document *document, const GPtrArray *runs, const char *le
     }
     if (!free->len && !others->len)
         return false;
-    g_autofree char *opening = g_strconcat(lead, ":", NULL);
-    document_paragraph(document, "lead", NULL, opening);
+    document_paragraph(document, "lead", NULL, text_kept("%s:", lead));
     document_list(document, "answer");
     if (free->len)
         add_free_item(document, free);
@@ -124,15 +124,14 @@ static bool add_route(struct document *document, const GPtrArray *runs,
         g_autofree char *name = run_short_name(runs, run);
         agree &= g_strcmp0(route, first) == 0;
         if (route)
-            g_ptr_array_add(routes, g_strdup_printf("%s, on %s", route, name));
+            sentences_add(routes, "%s, on %s", route, name);
     }
-    g_ptr_array_add(routes, NULL);
-    g_autofree char *each = g_strjoinv("; ", (char **)routes->pdata);
-    g_autofree char *text = g_strdup_printf("By the counters, %s comes through %s.", subject->words,
-                                            agree && first ? first : each);
-    if (*each)
-        document_paragraph(document, "lead", NULL, text);
-    return *each;
+    g_autofree char *each = texts_join(routes, "; ", G_MAXUINT);
+    if (each)
+        document_paragraph(document, "lead", NULL,
+                           text_kept("By the counters, %s comes through %s.", subject->words,
+                                     agree ? first : each));
+    return each != NULL;
 }
 
 bool add_answer(struct document *document, const GPtrArray *runs, const char *question) {

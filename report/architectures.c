@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "report/outline.h"
+#include "results/json_loops.h"
 
 int architecture_of_gpu(const char *name) {
     static const struct {
@@ -19,11 +20,10 @@ int architecture_of_gpu(const char *name) {
         {"gb10", 121},
     };
     g_autofree char *valid = g_utf8_make_valid(name, -1);
-    for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
-        g_autofree char *pattern = g_strdup_printf("\\b(%s)\\b", known[i].models);
-        if (g_regex_match_simple(pattern, valid, G_REGEX_CASELESS, 0))
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (g_regex_match_simple(text_kept("\\b(%s)\\b", known[i].models), valid, G_REGEX_CASELESS,
+                                 0))
             return known[i].arch;
-    }
     return 0;
 }
 
@@ -86,9 +86,7 @@ static void add_lines(json_t *lines, const json_t *row, const char *const *archs
         g_autofree char *own = own_entries(row, archs, *arch);
         list_under(sets, whole ? get_text(row, *arch) : *own ? own : "none of these", *arch);
     }
-    const char *code = NULL;
-    json_t *names = NULL;
-    json_object_foreach (sets, code, names) {
+    FOR_EACH_MEMBER (code, names, sets) {
         const json_t *named =
             strcmp(code, json_object_iter_key(json_object_iter(sets))) ? NULL : row;
         json_array_append_new(
@@ -117,9 +115,7 @@ static void add_kind(struct prose *prose, const char *kind, const json_t *rows,
                      const char *const *archs, bool whole) {
     json_auto_t *lines = json_array();
     json_auto_t *absences = json_array();
-    size_t i = 0;
-    const json_t *row = NULL;
-    json_array_foreach (rows, i, row)
+    FOR_EACH_ITEM (row, rows)
         if (whole || text_is(row, "differs", "instructions"))
             add_lines(lines, row, archs, whole);
         else
@@ -134,9 +130,7 @@ static void add_kind(struct prose *prose, const char *kind, const json_t *rows,
 static json_t *differences(const json_t *instructions, const char *const *archs,
                            const GRegex *filter, size_t *compared) {
     json_t *kinds = json_object();
-    size_t i = 0;
-    json_t *variant = NULL;
-    json_array_foreach (json_object_get(instructions, "variants"), i, variant) {
+    FOR_EACH_ITEM (variant, json_object_get(instructions, "variants")) {
         const char *name = get_text(variant, "case");
         if (filter && !g_regex_match(filter, name, 0, NULL))
             continue;
@@ -164,12 +158,10 @@ static void add_plain_accesses(struct prose *prose, const json_t *instructions, 
     unsigned plain = 0;
     unsigned other = 0;
     unsigned lacking = 0;
-    size_t i = 0;
-    const json_t *row = NULL;
-    json_array_foreach (json_object_get(instructions, "variants"), i, row)
+    FOR_EACH_ITEM (row, json_object_get(instructions, "variants"))
         plain += text_matches(get_text(row, "case"), PLAIN_ACCESS) &&
                  (!filter || g_regex_match(filter, get_text(row, "case"), 0, NULL));
-    json_array_foreach (rows, i, row)
+    FOR_EACH_ITEM (row, rows)
         if (text_matches(get_text(row, "case"), PLAIN_ACCESS))
             ++*(text_is(row, "differs", "instructions") ? &other : &lacking);
     if (other)
@@ -197,9 +189,7 @@ static void add_questions(struct prose *prose, const json_t *rows, const char *c
     FOR_EACH (const struct part, question, outline_parts("question")) {
         g_autoptr(GPtrArray) opcodes = texts_new();
         int counts[2] = {0, 0};
-        size_t i = 0;
-        const json_t *row = NULL;
-        json_array_foreach (rows, i, row)
+        FOR_EACH_ITEM (row, rows)
             if (question_of_case(get_text(row, "case")) == question) {
                 counts[text_is(row, "differs", "availability")]++;
                 add_opcodes(opcodes, row, archs);
@@ -232,9 +222,7 @@ static char *text_for_programs(const json_t *rows, const char *const *archs, enu
 static bool check_known(const json_t *instructions, const char *const *archs, GError **error) {
     json_t *known = json_object_get(instructions, "archs");
     json_auto_t *lists = json_object();
-    const char *name = NULL;
-    const json_t *unused = NULL;
-    json_object_foreach (known, name, unused)
+    FOR_EACH_KEY (name, known)
         list_under(lists, "known", name);
     for (const char *const *arch = archs; *arch; arch++)
         if (!json_object_get(known, *arch))
@@ -251,18 +239,8 @@ char *architectures_text(const json_t *instructions, const char *const *archs, c
         return NULL;
     size_t compared = 0;
     json_auto_t *kinds = differences(instructions, archs, filter, &compared);
-    if (filter && !compared) {
-        error_set(
-            error, STATUS_USAGE,
-            "no case in the table of instructions matches '%s'; it leaves out sweeps and host "
-            "calls, but `addrbench sass --arch all --filter` compiles any case",
-            g_regex_get_pattern(filter));
-        return NULL;
-    }
     json_auto_t *rows = json_array();
-    const char *kind = NULL;
-    json_t *of_kind = NULL;
-    json_object_foreach (kinds, kind, of_kind)
+    FOR_EACH_MEMBER (kind, of_kind, kinds)
         json_array_extend(rows, of_kind);
     if (!format_is_for_people(format))
         return text_for_programs(rows, archs, format);
@@ -279,7 +257,7 @@ char *architectures_text(const json_t *instructions, const char *const *archs, c
     if (brief)
         return g_string_free(
             g_string_append(prose.text, "\n--all lists every variant that differs.\n"), false);
-    json_object_foreach (kinds, kind, of_kind)
+    FOR_EACH_MEMBER (kind, of_kind, kinds)
         add_kind(&prose, kind, of_kind, archs, whole);
     if (!whole && json_array_size(rows))
         g_string_append(prose.text, "\nInstructions that they have in common are left out, and RED "

@@ -1,6 +1,7 @@
 // The charts that rows.gp draws: labelled rows, each with a line for every run or variant.
 #include "report/sheet.h"
 
+#include "base/text.h"
 #include "base/wrap.h"
 #include "report/mechanism.h"
 #include "report/variant_code.h"
@@ -32,10 +33,10 @@ static bool has_room(struct sheet *sheet) {
     return false;
 }
 
-static char *key_text(const struct run *run) {
+static const char *key_text(const struct run *run) {
     g_autofree char *name = run_gpu_name(run);
     g_autofree char *standing = run_standing(run);
-    return g_strdup_printf("%s (%s; ptxas %s)", name, standing, run->ptxas);
+    return text_kept("%s (%s; ptxas %s)", name, standing, run->ptxas);
 }
 
 static char *comparison_text(struct finding finding, enum quantity quantity,
@@ -94,9 +95,8 @@ static void add_comparisons(struct sheet *sheet, const GPtrArray *runs,
         struct interval value;
         if (finding_quantity(finding) != quantity || !sheet_take(sheet, finding, quantity, &value))
             continue;
-        g_autofree char *key = key_text(run);
         g_autofree char *text = comparison_text(finding, quantity, value);
-        add_point(sheet, finding, key, value, text);
+        add_point(sheet, finding, key_text(run), value, text);
         explained = explained || explain_win(sheet, finding, subject->words);
     }
     end_row(sheet, first, subject->words);
@@ -119,10 +119,8 @@ static int cheapest_first(const void *a, const void *b, void *runs) {
 static void gather_comparisons(struct sheet *sheet, const GPtrArray *runs, enum quantity quantity) {
     // Every run is in the key, so that it has the same marker in every chart.
     g_autoptr(GPtrArray) series = series_of(runs);
-    FOR_EACH (const struct run, run, series) {
-        g_autofree char *key = key_text(run);
-        sheet_series(sheet, key);
-    }
+    FOR_EACH (const struct run, run, series)
+        sheet_series(sheet, key_text(run));
     const char *section = sheet->chart->section;
     g_autoptr(GArray) subjects =
         strcmp(section, QUESTION_OWN) == 0       ? subjects_of_runs(runs, NULL, true)
@@ -162,13 +160,10 @@ static void add_costs(struct sheet *sheet, const struct run *run, const struct c
 void gather_costs(struct sheet *sheet, const GPtrArray *runs) {
     const struct run *run = runs->pdata[0];
     g_auto(GStrv) names = split_words(part_text(sheet->chart, "cases"));
-    g_autofree char *key = key_text(run);
-    sheet_note(sheet, "%s", key);
-    for (char **name = names; !run->filter && *name; name++) {
-        const struct case_result *c = run_case(run, *name);
-        if (c)
-            add_costs(sheet, run, c);
-    }
+    sheet_note(sheet, "%s", key_text(run));
+    for (char **name = names; !run->filter && *name; name++)
+        if (run_case(run, *name))
+            add_costs(sheet, run, run_case(run, *name));
     FOR_EACH (const struct case_result, c, run->cases) {
         if (!(run->filter || c->own) || c->by_difference ||
             !g_str_equal(metric_name(c->metric), part_text(sheet->chart, "metric")))

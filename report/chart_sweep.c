@@ -1,4 +1,5 @@
 // The charts that sweep.gp draws: cost along an axis, with a curve for each variant.
+#include "base/text.h"
 #include "report/sheet.h"
 #include "report/variant_code.h"
 
@@ -6,8 +7,7 @@
 static const char *swept_value(const struct part *sweep, const char *case_name) {
     if (g_str_equal(case_name, part_text(sweep, "case")))
         return part_text(sweep, "usual");
-    g_autofree char *prefix =
-        g_strdup_printf("%s/%s=", part_text(sweep, "case"), part_text(sweep, "along"));
+    const char *prefix = text_kept("%s/%s=", part_text(sweep, "case"), part_text(sweep, "along"));
     if (!g_str_has_prefix(case_name, prefix))
         return NULL;
     const char *value = case_name + strlen(prefix);
@@ -46,8 +46,8 @@ static GArray *steps_of(const struct part *sweep, const struct run *run) {
 
 static unsigned steps_with(const GArray *steps, const char *variant) {
     unsigned count = 0;
-    for (unsigned s = 0; s < steps->len; s++)
-        count += variant_named(g_array_index(steps, struct step, s).c, variant) != NULL;
+    FOR_EACH_IN (const struct step, step, steps)
+        count += variant_named(step->c, variant) != NULL;
     return count;
 }
 
@@ -61,8 +61,7 @@ static void add_panel(struct sheet *sheet, const struct run *run) {
     g_autoptr(GArray) steps = steps_of(sheet->chart, run);
     const size_t first = sheet_count(sheet, "points");
     unsigned caveats = 0;
-    for (unsigned s = 0; s < steps->len; s++) {
-        const struct step *step = &g_array_index(steps, struct step, s);
+    FOR_EACH_IN (const struct step, step, steps) {
         g_autofree char *tick = tick_text(sheet->chart, step);
         for (size_t v = 0; v < step->c->variants->len; v++) {
             const struct finding finding = finding_at(run, step->c, v);

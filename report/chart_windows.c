@@ -2,7 +2,9 @@
 // their edges and not the distances.
 #include "report/sheet.h"
 
+#include "base/text.h"
 #include "report/views.h"
+#include "results/json_loops.h"
 
 static guint64 edge(const json_t *window, bool end) {
     return g_ascii_strtoull(get_text(window, end ? "last" : "first"), NULL, 16) + end;
@@ -26,9 +28,7 @@ static int place_of(const json_t *windows, guint64 address) {
 
 // Global space is what no other window takes, and the windows that also count as global.
 static bool is_global(const json_t *windows, int place) {
-    size_t i = 0;
-    const json_t *window = NULL;
-    json_array_foreach (windows, i, window)
+    FOR_EACH_ITEM (window, windows)
         if (is_bounded(window) && !strstr(get_text(window, "also_in"), "global") &&
             place_of(windows, edge(window, false)) <= place &&
             place < place_of(windows, edge(window, true)))
@@ -40,21 +40,19 @@ void gather_windows(struct sheet *sheet, const GPtrArray *runs) {
     const struct run *run = runs->pdata[0];
     json_auto_t *windows = run_windows(run);
     const int places = place_of(windows, G_MAXUINT64);
-    size_t i = 0;
-    const json_t *window = NULL;
-    json_array_foreach (windows, i, window) {
-        g_autofree char *text =
-            is_bounded(window)
-                ? g_strdup_printf("%s at %s", get_text(window, "size"), get_text(window, "first"))
-                : g_strdup(get_text(window, "size"));
+    FOR_EACH_ITEM (window, windows) {
+        const int row = (int)sheet_count(sheet, "labels");
+        const char *size = get_text(window, "size");
+        const char *text =
+            is_bounded(window) ? text_kept("%s at %s", size, get_text(window, "first")) : size;
         sheet_add(sheet, "labels", "{s:s, s:s}", "space", get_text(window, "space"), "text", text);
         if (is_bounded(window))
-            sheet_add(sheet, "points", "{s:i, s:i, s:i}", "row", (int)i, "from",
+            sheet_add(sheet, "points", "{s:i, s:i, s:i}", "row", row, "from",
                       place_of(windows, edge(window, false)), "to",
                       place_of(windows, edge(window, true)));
         for (int place = 0; !is_bounded(window) && place < places; place++)
             if (is_global(windows, place))
-                sheet_add(sheet, "points", "{s:i, s:i, s:i}", "row", (int)i, "from", place, "to",
+                sheet_add(sheet, "points", "{s:i, s:i, s:i}", "row", row, "from", place, "to",
                           place + 1);
     }
     g_autofree char *title = run_title(run);

@@ -5,6 +5,7 @@
 #include "report/figures.h"
 #include "report/standing.h"
 #include "report/variant_code.h"
+#include "results/json_loops.h"
 
 // What the figure holds for, and each reason to doubt it.
 static void add_range(struct prose *out, struct finding finding, enum quantity quantity) {
@@ -25,20 +26,18 @@ static void add_range(struct prose *out, struct finding finding, enum quantity q
               finding.c->checksum_kind == CHECKSUM_AGREEMENT ? "; the weaker checksum" : "");
 }
 
-static void add_figure(struct prose *out, const struct citation *c,
-                       const struct citation *previous) {
-    const struct finding finding = {c->run, c->record, c->variant, c->baseline};
+static void add_figure(struct prose *out, struct finding finding, const struct finding *previous) {
     const enum quantity quantity = finding_quantity(finding);
-    const char *label = variant_label(c->record->name, c->variant->name);
+    const char *label = variant_label(finding.c->name, finding.variant->name);
     struct interval value;
-    if (previous && g_str_equal(previous->record->name, c->record->name))
+    if (previous && g_str_equal(previous->c->name, finding.c->name))
         prose_add(out, " There, ");
     else
-        prose_add(out, " For %s, ", c->record->about);
+        prose_add(out, " For %s, ", finding.c->about);
     if (!finding_interval(finding, quantity, &value)) {
         prose_add(out,
-                  c->variant->verdict == VERDICT_REJECTED ? "ptxas rejects %s."
-                  : c->variant->verdict == VERDICT_NO_INSTRUCTION
+                  finding.variant->verdict == VERDICT_REJECTED ? "ptxas rejects %s."
+                  : finding.variant->verdict == VERDICT_NO_INSTRUCTION
                       ? "ptxas emits no instruction for %s."
                       : "%s has no baseline to compare with.",
                   label);
@@ -47,11 +46,11 @@ static void add_figure(struct prose *out, const struct citation *c,
     g_autofree char *figure = figure_text(value);
     if (quantity == QUANTITY_RATIO)
         prose_add(out, "%s costs %s times as much as %s", label, figure,
-                  variant_label(c->record->name, c->baseline->name));
+                  variant_label(finding.c->name, finding.baseline->name));
     else
         prose_add(out, "%s %s %s %s", quantity == QUANTITY_COST ? label : "that",
                   quantity == QUANTITY_COST ? "costs" : "adds", figure,
-                  metric_unit(c->record->metric));
+                  metric_unit(finding.c->metric));
     add_range(out, finding, quantity);
     prose_add(out, ".");
 }
@@ -76,42 +75,38 @@ static void add_gain(struct prose *out, const json_t *idiom) {
 }
 
 static void add_source(struct prose *out, const GArray *citations) {
-    const struct run *run = g_array_index(citations, struct citation, 0).run;
+    const struct run *run = g_array_index(citations, struct finding, 0).run;
     g_autoptr(GPtrArray) patterns = texts_new();
     g_autoptr(GPtrArray) ids = texts_new();
     bool own = false;
     texts_add(ids, g_strdup(run->id));
-    FOR_EACH_IN (const struct citation, c, citations) {
-        texts_add(patterns, g_regex_escape_string(c->record->name, -1));
-        own |= c->record->own;
-        for (unsigned i = 0; c->run->pooled && i < c->run->pooled->len; i++)
-            if (c->variant->cards.runs >> i & 1)
-                texts_add(ids, g_strdup(((const struct run *)c->run->pooled->pdata[i])->id));
+    FOR_EACH_IN (const struct finding, cited, citations) {
+        texts_add(patterns, g_regex_escape_string(cited->c->name, -1));
+        own |= cited->c->own;
+        g_autoptr(GPtrArray) backers = finding_backers(*cited);
+        FOR_EACH (const struct run, backer, backers)
+            texts_add(ids, g_strdup(backer->id));
     }
     g_autofree char *all_ids = texts_join(ids, ", ", G_MAXUINT);
     g_autofree char *remarks = run_remarks(run);
     g_autofree char *names = texts_join(patterns, "|", G_MAXUINT);
-    g_autofree char *pattern = g_strconcat("^(", names, ")$", NULL);
-    g_autofree char *quoted = g_shell_quote(pattern);
-    g_autofree char *command =
-        g_strconcat("addrbench run ", own ? "--case FILE " : "", "--filter ", quoted, NULL);
     prose_add(out, " run%s %s (%.10s%s%s). To check on another card: ", plural(ids->len), all_ids,
               run->date, *remarks ? ", " : "", remarks);
-    prose_add_code(out, command);
+    prose_add_run_command(out, text_kept("(%s)", names), own);
 }
 
 char *citations_brief(const GArray *citations, const json_t *fixes, enum markup markup) {
     struct prose out = {g_string_new(NULL), markup};
-    const struct citation *previous = NULL;
-    FOR_EACH_IN (const struct citation, c, citations) {
+    const struct finding *previous = NULL;
+    FOR_EACH_IN (const struct finding, cited, citations) {
         if (!previous)
-            prose_add(&out, "Measured on the %s (%s) with ptxas %s.", c->run->gpu, c->run->arch,
-                      c->run->ptxas);
-        add_figure(&out, c, previous);
-        previous = c;
+            prose_add(&out, "Measured on the %s (%s) with ptxas %s.", cited->run->gpu,
+                      cited->run->arch, cited->run->ptxas);
+        add_figure(&out, *cited, previous);
+        previous = cited;
     }
-    for (size_t i = 0; i < json_array_size(fixes); i++)
-        add_gain(&out, json_array_get(fixes, i));
+    FOR_EACH_ITEM (fix, fixes)
+        add_gain(&out, fix);
     prose_add(&out, " Source: addrbench");
     if (json_array_size(fixes))
         prose_add(&out, ", the published timings of fixes (%s)%s",

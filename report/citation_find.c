@@ -98,34 +98,34 @@ static const struct variant_result *find_variant(const struct case_result *recor
     return found;
 }
 
-static bool find_sides(struct citation *citation, const char *name, const char *against,
+static bool find_sides(struct finding *cited, const char *name, const char *against,
                        GError **error) {
-    const struct case_result *record = citation->record;
-    citation->baseline = against ? find_variant(record, against, error) : variant_at(record, 0);
-    if (!citation->baseline)
+    const struct case_result *record = cited->c;
+    cited->baseline = against ? find_variant(record, against, error) : variant_at(record, 0);
+    if (!cited->baseline)
         return false;
     if (against)
-        case_rebase(run_case(citation->run, record->name), citation->baseline->name);
-    citation->variant = find_variant(record, name ? name : "generic", name ? error : NULL);
-    if (!name && (!citation->variant || citation->variant == citation->baseline))
-        citation->variant = variant_at(record, record->variants->len > 1);
-    if (against && citation->variant &&
-        (citation->variant == citation->baseline || isnan(citation->baseline->cost.middle)))
+        case_rebase(run_case(cited->run, record->name), cited->baseline->name);
+    cited->variant = find_variant(record, name ? name : "generic", name ? error : NULL);
+    if (!name && (!cited->variant || cited->variant == cited->baseline))
+        cited->variant = variant_at(record, record->variants->len > 1);
+    if (against && cited->variant &&
+        (cited->variant == cited->baseline || isnan(cited->baseline->cost.middle)))
         return FAIL(error, STATUS_USAGE, "%s cannot be cited against %s, which %s",
-                    citation->variant->name, citation->baseline->name,
-                    citation->variant == citation->baseline ? "is itself" : "has no cost");
-    return citation->variant != NULL;
+                    cited->variant->name, cited->baseline->name,
+                    cited->variant == cited->baseline ? "is itself" : "has no cost");
+    return cited->variant != NULL;
 }
 
-static bool check_citable(const struct citation *citation, GError **error) {
-    const char *name = citation->record->name;
-    const struct variant_result *v = citation->variant;
-    const struct variant_result *const both[] = {v, citation->baseline};
+static bool check_citable(const struct finding *cited, GError **error) {
+    const char *name = cited->c->name;
+    const struct variant_result *v = cited->variant;
+    const struct variant_result *const both[] = {v, cited->baseline};
     for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
         if (both[i]->verdict == VERDICT_INVALID)
             return FAIL(error, STATUS_FAILED, "%s cannot be cited, as its %s %s is invalid: %s",
                         name, i ? "baseline" : "variant", both[i]->name, both[i]->note);
-    if (citation->record->metric == METRIC_PROBE)
+    if (cited->c->metric == METRIC_PROBE)
         return FAIL(error, STATUS_USAGE, "%s has no cost to cite; see `addrbench show --windows`",
                     name);
     if (v->verdict == VERDICT_NO_INSTRUCTION || v->verdict == VERDICT_REJECTED ||
@@ -137,10 +137,10 @@ static bool check_citable(const struct citation *citation, GError **error) {
 }
 
 bool citation_find(struct run *run, const char *case_name, const char *variant, const char *against,
-                   struct citation *citation, GError **error) {
-    *citation = (struct citation){run, .record = find_named(&case_layout, run->cases, case_name)};
-    if (citation->record)
-        return find_sides(citation, variant, against, error) && check_citable(citation, error);
+                   struct finding *cited, GError **error) {
+    *cited = (struct finding){run, .c = find_named(&case_layout, run->cases, case_name)};
+    if (cited->c)
+        return find_sides(cited, variant, against, error) && check_citable(cited, error);
     g_autofree char *nearest = nearest_names(run->cases, case_name);
     return FAIL(error, STATUS_USAGE, "run %s%s has no case '%s'%s", run->id,
                 !run->complete ? ", which is incomplete,"

@@ -39,7 +39,7 @@ static GHashTable *group_pairs(const GPtrArray *pairs) {
     FOR_EACH (const struct pair, pair, pairs) {
         if (!pair_has_figures(pair))
             continue;
-        const struct part *question = question_of_case(pair->before.record->name);
+        const struct part *question = question_of_case(pair->before.c->name);
         question = question ? question : outline_part("question", QUESTION_OWN);
         if (!g_hash_table_contains(groups, question))
             g_hash_table_insert(groups, (void *)question, g_new0(struct group, 1));
@@ -68,13 +68,10 @@ static void add_bandwidths(struct prose *page, const GPtrArray *pairs) {
         FOR_EACH (const struct pair, pair, pairs) {
             const struct variant_result *was = pair->before.variant;
             const struct variant_result *is = pair->after.variant;
-            if (pair_has_figures(pair) &&
-                g_str_equal(pair->before.record->name, subject->case_name) &&
+            if (pair_has_figures(pair) && g_str_equal(pair->before.c->name, subject->case_name) &&
                 g_str_equal(was->name, subject->variant) && isfinite(is->gb_per_s / was->gb_per_s))
-                texts_add(items,
-                          g_strdup_printf("%s %.0f → %.0f (%+.0f%%)", subject->words, was->gb_per_s,
-                                          is->gb_per_s,
-                                          round(100 * (is->gb_per_s / was->gb_per_s - 1)) + 0.0));
+                sentences_add(items, "%s %.0f → %.0f (%+.0f%%)", subject->words, was->gb_per_s,
+                              is->gb_per_s, round(100 * (is->gb_per_s / was->gb_per_s - 1)) + 0.0);
         }
     add_wrapped(page, "In GB/s: ", items, "; ");
 }
@@ -89,7 +86,7 @@ void prose_add_questions(struct prose *page, const GPtrArray *pairs) {
             texts_add(same, g_strdup(question->name));
         if (!group || !group->changed)
             continue;
-        g_autofree char *plain = plain_escape(group->largest->before.record->name);
+        g_autofree char *plain = plain_escape(group->largest->before.c->name);
         g_autofree char *name = text_cut(plain, LONGEST_NAME);
         json_array_append_new(
             rows,

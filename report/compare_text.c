@@ -58,24 +58,18 @@ enum section {
 
 // SECTIONS for a pair that needs no line but perhaps an inconclusive one.
 static enum section section_of(const struct pair *pair) {
-    switch (pair->status) {
-    case PAIR_CHANGED:
-        return pair->before.record->metric == METRIC_HOST ? HOST_CALLS
-               : pair->code == CODE_OTHER_PTX             ? OTHER_PTX
-                                                          : CHANGES;
-    case PAIR_REVISED:
-        return REVISED;
-    case PAIR_HOST:
-        return HOST;
-    case PAIR_OUTCOME:
-        return OUTCOMES;
-    case PAIR_MISSING:
-        return MISSING;
-    case PAIR_NEW:
-        return NEW;
-    default:
+    static const enum section by_status[] = {[PAIR_REVISED] = REVISED,
+                                             [PAIR_HOST] = HOST,
+                                             [PAIR_OUTCOME] = OUTCOMES,
+                                             [PAIR_MISSING] = MISSING,
+                                             [PAIR_NEW] = NEW};
+    if (pair->status == PAIR_UNCHANGED || pair->status == PAIR_UNMEASURED)
         return pair->code == CODE_SAME ? SECTIONS : OTHER_CODE;
-    }
+    if (pair->status != PAIR_CHANGED)
+        return by_status[pair->status];
+    return pair->before.c->metric == METRIC_HOST ? HOST_CALLS
+           : pair->code == CODE_OTHER_PTX        ? OTHER_PTX
+                                                 : CHANGES;
 }
 
 static bool is_inconclusive(const struct pair *pair) {

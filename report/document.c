@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "report/table.h"
+#include "results/json_loops.h"
 
 // A cell that is longer than this wraps.
 enum { LONGEST_UNBROKEN_CELL = 36 };
@@ -84,10 +85,10 @@ void document_table(struct document *document, const char *const *columns, const
     for (const char *const *column = columns; *column; column++)
         prose_wrap(&document->html, "<th>", *column, "</th>");
     g_string_append(document->html.text, "</tr></thead>\n<tbody>\n");
-    for (size_t r = 0; r < json_array_size(rows); r++) {
+    FOR_EACH_ITEM (row, rows) {
         g_string_append(document->html.text, "<tr>");
         for (size_t c = 0; columns[c]; c++) {
-            const json_t *value = json_object_get(json_array_get(rows, r), columns[c]);
+            const json_t *value = json_object_get(row, columns[c]);
             g_autofree char *text = cell_text(value);
             const bool wraps = strlen(text) > LONGEST_UNBROKEN_CELL && strchr(text, ' ');
             g_string_append(document->html.text, json_is_number(value) ? "<td class=\"number\">"
@@ -133,9 +134,7 @@ void document_case_links(struct document *document, const json_t *names) {
     if (!json_object_size(names))
         return;
     g_string_append(document->html.text, "<ul class=\"help\">");
-    const char *name = NULL;
-    const json_t *unused = NULL;
-    json_object_foreach ((json_t *)names, name, unused) {
+    FOR_EACH_KEY (name, names) {
         g_string_append(document->html.text, "<li>");
         append_link(document, name, name);
         g_string_append(document->html.text, "</li>");

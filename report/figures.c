@@ -63,9 +63,9 @@ struct figures interval_figures(struct interval interval) {
     return out;
 }
 
-char *bound_text(double bound) {
+const char *bound_text(double bound) {
     const int place = first_place(bound) + 1;
     char text[48];
     write_steps(text, sizeof text, ceil(bound * pow(10, place) - SLACK), place);
-    return g_strdup(text);
+    return g_intern_string(text);
 }

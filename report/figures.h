@@ -19,5 +19,5 @@ struct figures {
 };
 struct figures interval_figures(struct interval interval);
 
-// An upper bound, rounded up to two digits.
-char *bound_text(double bound);
+// An upper bound, rounded up to two digits. Interned.
+const char *bound_text(double bound);

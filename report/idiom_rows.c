@@ -2,6 +2,7 @@
 
 #include "base/wrap.h"
 #include "report/scan_group.h"
+#include "results/json_loops.h"
 #include "scan/idiom_table.h"
 
 const char *const idiom_columns[] = {
@@ -10,9 +11,7 @@ const char *const idiom_columns[] = {
 
 static void set_counts(json_t *row, const char *key, const json_t *result) {
     g_autoptr(GPtrArray) items = texts_new();
-    const char *kind = NULL;
-    const json_t *count = NULL;
-    json_object_foreach (json_object_get(result, key), kind, count)
+    FOR_EACH_MEMBER (kind, count, json_object_get(result, key))
         texts_add(items, g_strdup_printf("%lld %s", json_integer_value(count), kind));
     g_autofree char *list = texts_join(items, ", ", G_MAXUINT);
     set_text(row, key, list ? list : "none");
@@ -21,24 +20,19 @@ static void set_counts(json_t *row, const char *key, const json_t *result) {
 static void set_prices(json_t *row, const json_t *idiom, json_t *counts, const struct run *run) {
     g_autoptr(GPtrArray) items = texts_new();
     bool priced = false;
-    const char *kind = NULL;
-    const json_t *count = NULL;
-    json_object_foreach (counts, kind, count) {
+    FOR_EACH_MEMBER (kind, count, counts) {
         g_auto(GStrv) words = g_strsplit(kind, " ", 2);
-        size_t i = 0;
-        const json_t *space = NULL;
-        json_array_foreach (json_object_get(idiom, "spaces"), i, space) {
+        FOR_EACH_ITEM (space, json_object_get(idiom, "spaces")) {
             const struct price price =
                 price_find(run, words[0], words[1], space_named(json_string_value(space)), 0);
-            g_autofree char *cost = price_text(price);
+            const char *cost = price_text(price);
             texts_add(items, g_strdup_printf("%s %s: %s", json_string_value(space), kind, cost));
             priced |= price.case_name != NULL;
         }
     }
-    g_autofree char *gpu = priced ? g_strdup_printf("%s (%s)", run->gpu, run->arch) : NULL;
     g_autofree char *list = run ? texts_join(items, "; ", G_MAXUINT) : NULL;
     set_text(row, "price", list);
-    set_text(row, "priced_on", gpu);
+    set_text(row, "priced_on", priced ? text_kept("%s (%s)", run->gpu, run->arch) : NULL);
 }
 
 static json_t *results_of(const json_t *table, const char *idiom) {
@@ -48,9 +42,7 @@ static json_t *results_of(const json_t *table, const char *idiom) {
 // The other compiler, if it has another result for the idiom on this architecture; or NULL.
 static const char *dissenter(const json_t *tables, const char *idiom, const char *arch,
                              const json_t *result) {
-    size_t i = 0;
-    const json_t *table = NULL;
-    json_array_foreach (tables, i, table) {
+    FOR_EACH_ITEM (table, tables) {
         const json_t *other = json_object_get(results_of(table, idiom), arch);
         if (other && !json_equal(other, result))
             return get_text(table, "compiler");
@@ -67,12 +59,10 @@ static const char *fix_for(const json_t *table, const json_t *idiom) {
 static void add_rows(json_t *rows, const json_t *tables, const json_t *table, const json_t *idiom,
                      const struct run *run) {
     const char *name = get_text(idiom, "idiom");
-    const char *arch = NULL;
     const char *first = NULL;
-    json_t *result = NULL;
     const json_t *previous = NULL;
     json_t *row = NULL;
-    json_object_foreach (results_of(table, name), arch, result) {
+    FOR_EACH_MEMBER (arch, result, results_of(table, name)) {
         const char *other = dissenter(tables, name, arch, result);
         if (json_equal(result, previous) && text_is(row, "differs_from", other ? other : "")) {
             json_object_set_new(row, "archs", json_sprintf("%s to %s", first, arch));
@@ -98,11 +88,9 @@ static void add_rows(json_t *rows, const json_t *tables, const json_t *table, co
 
 json_t *idiom_table_rows(const json_t *tables, const struct run *run) {
     json_t *rows = json_array();
-    size_t i = 0;
-    const json_t *idiom = NULL;
-    json_array_foreach (json_object_get(json_array_get(tables, 0), "idioms"), i, idiom)
-        for (size_t t = 0; t < json_array_size(tables); t++)
-            add_rows(rows, tables, json_array_get(tables, t), idiom, run);
+    FOR_EACH_ITEM (idiom, json_object_get(json_array_get(tables, 0), "idioms"))
+        FOR_EACH_ITEM (table, tables)
+            add_rows(rows, tables, table, idiom, run);
     return rows;
 }
 
@@ -129,9 +117,7 @@ char *idiom_text(const json_t *idiom) {
         if (*get_text(idiom, parts[i][0]))
             add_comment(text, text_kept("%s%s.", parts[i][1], get_text(idiom, parts[i][0])));
     const json_t *timed = json_object_get(idiom, "timed");
-    const char *compiler = NULL;
-    const json_t *fixes = NULL;
-    json_object_foreach (json_object_get(timed, "fixes"), compiler, fixes) {
+    FOR_EACH_MEMBER (compiler, fixes, json_object_get(timed, "fixes")) {
         const char *chosen = get_text(json_object_get(idiom, "timed_as"), compiler);
         const json_t *fix = json_object_get(fixes, chosen);
         add_comment(

@@ -1,5 +1,6 @@
 #include "report/mechanism.h"
 
+#include "base/text.h"
 #include "report/variant_code.h"
 
 enum { MOST_NAMED = 3 };
@@ -18,22 +19,20 @@ static void add_part(GString *text, const char *format, ...) {
 
 // The instructions under test, without their counts and the modifiers that nearly all have.
 static GStrv mnemonics(const struct variant_result *v) {
-    g_autoptr(GRegex) noise = g_regex_new("\\b\\d+ |\\.(E|U|STRONG|GPU|SYS|FTZ|RN)\\b", 0, 0, NULL);
+    const GRegex *noise = regex_of("\\b\\d+ |\\.(E|U|STRONG|GPU|SYS|FTZ|RN)\\b");
     g_autofree char *bare = g_regex_replace_literal(noise, v->instructions, -1, 0, "", 0, NULL);
     return g_strsplit(bare, ", ", -1);
 }
 
+// NULL for none.
 static char *only_in(const struct variant_result *one, const struct variant_result *other) {
     g_auto(GStrv) own = mnemonics(one);
     g_auto(GStrv) others = mnemonics(other);
-    GString *text = g_string_new(NULL);
-    unsigned count = 0;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (char **name = own; *name; name++)
-        if (!g_strv_contains((const char **)others, *name) && count++ < MOST_NAMED)
-            g_string_append_printf(text, "%s%s", text->len ? ", " : "", *name);
-    if (count > MOST_NAMED)
-        g_string_append_printf(text, " and %u more", count - MOST_NAMED);
-    return g_string_free(text, false);
+        if (!g_strv_contains((const char **)others, *name))
+            g_ptr_array_add(names, *name);
+    return texts_join(names, ", ", MOST_NAMED);
 }
 
 static double counted(const struct variant_result *v, const char *counter) {
@@ -51,13 +50,13 @@ static bool escapes_loop(struct finding finding) {
 
 static void add_instructions(GString *text, struct finding finding) {
     g_autofree char *gained = only_in(finding.variant, finding.baseline);
-    g_autofree char *lost = only_in(finding.baseline, finding.variant);
-    if (finding.c->by_difference) // its instructions are only those that the baseline's loop lacks
-        *lost = '\0';
-    if (*gained && *lost)
+    // An added operation's instructions are only those that the baseline's loop lacks.
+    g_autofree char *lost =
+        finding.c->by_difference ? NULL : only_in(finding.baseline, finding.variant);
+    if (gained && lost)
         add_part(text, "%s in place of %s", gained, lost);
-    else if (*gained || *lost)
-        add_part(text, "%s %s", *gained ? "adds" : "drops", *gained ? gained : lost);
+    else if (gained || lost)
+        add_part(text, "%s %s", gained ? "adds" : "drops", gained ? gained : lost);
 }
 
 static void add_loop(GString *text, struct finding finding) {

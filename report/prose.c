@@ -68,6 +68,12 @@ void prose_line(struct prose *prose, const char *lead, const char *format, ...) 
     prose_wrap(prose, prose->markup == MARKUP_MARKDOWN ? lead : "", text, "\n");
 }
 
+void sentences_add(GPtrArray *sentences, const char *format, ...) {
+    char *text = NULL;
+    FORMAT_ARGUMENTS(text, format);
+    g_ptr_array_add(sentences, text);
+}
+
 void prose_add_code(struct prose *prose, const char *code) {
     static const char *const tags[][2] = {[MARKUP_PLAIN] = {"", ""},
                                           [MARKUP_LATEX] = {"\\texttt{", "}"},

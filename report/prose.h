@@ -21,5 +21,8 @@ void prose_wrap(struct prose *prose, const char *before, const char *text, const
 // A whole line. In Markdown it follows `lead`, such as "## " or "- ".
 void prose_line(struct prose *prose, const char *lead, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+// Appends a formatted text to a list from texts_new(), whether or not it is there already.
+void sentences_add(GPtrArray *sentences, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 // Text that Markdown shows as it is. The caller frees it.
 char *markdown_escape(const char *text);

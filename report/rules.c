@@ -12,8 +12,14 @@ static const char *verdict_words(unsigned bearings) {
 }
 
 // Where the runs differ, only the two ends: the answers below have the rest. *last is the figure
-// that all runs had for the subject before, which is not repeated.
-static void add_figures(struct document *document, const GPtrArray *statements, char **last) {
+// that all runs had for the subject before, which is not repeated. *joint goes before them, and
+// becomes that for the next.
+static void add_figures(struct document *document, const GPtrArray *statements, const char **joint,
+                        char **last) {
+    if (!statements->len)
+        return;
+    document_span(document, SPAN_PLAIN, "%s", *joint);
+    *joint = "; ";
     const struct statement *ends[2] = {statements->pdata[0], statements->pdata[0]};
     FOR_EACH (const struct statement, statement, statements) {
         ends[0] = statement->value.middle < ends[0]->value.middle ? statement : ends[0];
@@ -82,15 +88,11 @@ static void add_options(struct document *document, const GPtrArray *runs, const 
     const char *joint = " ";
     for (unsigned v = 1; v < c->variants->len; v++) {
         const char *name = variant_at(c, v)->name;
-        g_autofree char *words = g_strconcat("with ", variant_label(c->name, name), NULL);
-        const struct subject option = {words, c->name, name};
+        const struct subject option = {text_kept("with %s", variant_label(c->name, name)), c->name,
+                                       name};
         g_autoptr(GPtrArray) statements = statements_on(runs, &option, false, caveats);
         g_autofree char *last = NULL;
-        if (!statements->len)
-            continue;
-        document_span(document, SPAN_PLAIN, "%s", joint);
-        add_figures(document, statements, &last);
-        joint = "; ";
+        add_figures(document, statements, &joint, &last);
     }
     document_span(document, SPAN_PLAIN, ". ");
     prose_wrap(&document->html, "<span class=\"line\">", "Write: ", "");
@@ -117,8 +119,7 @@ static bool add_choices(struct document *document, const GPtrArray *runs, bool a
                 document_list(document, "rules");
             any = true;
             document_item(document);
-            g_autofree char *words =
-                g_strjoin(" ", part_text(choice, "topic"), subject->words, NULL);
+            const char *words = text_kept("%s %s", part_text(choice, "topic"), subject->words);
             add_options(document, runs, words, c, caveats);
         }
     return any;
@@ -128,8 +129,7 @@ bool add_rules(struct document *document, const GPtrArray *runs) {
     unsigned caveats = 0;
     bool any = false;
     FOR_EACH (const struct part, rule, outline_parts("rule")) {
-        const GArray *subjects = rule->subjects;
-        const unsigned bearings = bearings_of(runs, subjects, &caveats);
+        const unsigned bearings = bearings_of(runs, rule->subjects, &caveats);
         if (!bearings)
             continue;
         if (!any)
@@ -140,14 +140,9 @@ bool add_rules(struct document *document, const GPtrArray *runs) {
                       part_text(rule, "suspect"), verdict_words(bearings));
         const char *joint = " It costs ";
         g_autofree char *last = NULL;
-        for (unsigned i = 0; i < subjects->len; i++) {
-            g_autoptr(GPtrArray) statements =
-                statements_on(runs, SUBJECT_AT(subjects, i), false, &caveats);
-            if (!statements->len)
-                continue;
-            document_span(document, SPAN_PLAIN, "%s", joint);
-            add_figures(document, statements, &last);
-            joint = "; ";
+        FOR_EACH_IN (const struct subject, subject, rule->subjects) {
+            g_autoptr(GPtrArray) statements = statements_on(runs, subject, false, &caveats);
+            add_figures(document, statements, &joint, &last);
         }
         document_span(document, SPAN_PLAIN, ".");
         if (bearings & 1U << DEARER)

@@ -91,7 +91,7 @@ static void add_related(json_t *related, const struct location *line,
 static json_t *finding_result(const struct scan_finding *finding, const struct run *run,
                               const char *root) {
     g_autoptr(GPtrArray) lines = finding_lines(finding, run);
-    g_ptr_array_add(lines, finding_whereabouts(finding));
+    g_ptr_array_add(lines, g_strdup(finding_whereabouts(finding)));
     g_autofree char *joined = texts_join(lines, "\n", G_MAXUINT);
     g_autofree char *text = text_relative(joined, root);
     g_autofree char *name = name_without_tags(finding->first->name);
@@ -120,14 +120,6 @@ static json_t *finding_result(const struct scan_finding *finding, const struct r
                      "functionAndLine/v1", fingerprint);
 }
 
-static json_t *find_results(const GPtrArray *functions, const struct run *run, const char *root) {
-    json_t *results = json_array();
-    g_autoptr(GPtrArray) findings = findings_rank(functions, run);
-    FOR_EACH (const struct scan_finding, finding, findings)
-        json_array_append_new(results, finding_result(finding, run, root));
-    return results;
-}
-
 json_t *scan_sarif(const struct scan *scan, const GPtrArray *functions, const struct run *run) {
     g_autofree char *here = g_get_current_dir();
     const char *root = repository_of(here) ? repository_of(here) : here;
@@ -140,6 +132,10 @@ json_t *scan_sarif(const struct scan *scan, const GPtrArray *functions, const st
                                         "fullDescription", message(rules[i].details), "help",
                                         message(rules[i].help), "defaultConfiguration", "level",
                                         rules[i].level));
+    json_t *results = json_array();
+    g_autoptr(GPtrArray) findings = findings_rank(functions, run);
+    FOR_EACH (const struct scan_finding, finding, findings)
+        json_array_append_new(results, finding_result(finding, run, root));
     json_t *notifications = json_array();
     for (int gap = 1; gap >= 0; gap--)
         FOR_EACH (const char, sentence, gap ? scan->gaps : scan->notes)
@@ -152,5 +148,5 @@ json_t *scan_sarif(const struct scan *scan, const GPtrArray *functions, const st
                      "rules", descriptors, "originalUriBaseIds", ROOT_ID, "uri", "file://",
                      root_uri, g_str_has_suffix(root, "/") ? "" : "/", "invocations",
                      "executionSuccessful", !scan->gaps->len, "toolExecutionNotifications",
-                     notifications, "results", find_results(functions, run, root));
+                     notifications, "results", results);
 }

@@ -1,6 +1,7 @@
 #include "report/scan_group.h"
 
 #include "code/symbol.h"
+#include "report/prose.h"
 
 enum { MOST_LISTED = 3 };
 
@@ -18,19 +19,17 @@ void group_free(struct group *group) {
     g_free(group);
 }
 
-char *copy_remark(unsigned bytes) {
-    return g_strdup_printf("copies %u bytes of parameters to each thread's stack", bytes);
+const char *copy_remark(unsigned bytes) {
+    return text_kept("copies %u bytes of parameters to each thread's stack", bytes);
 }
 
 // A pointer of the toolkit's own is not the user's to fix.
 static void add_diagnosis(struct group *group, const struct diagnosis *diagnosis, bool internal) {
     if (!diagnosis)
         return;
-    const struct location *place = diagnosis->place;
     texts_add(group->lists[diagnosis->is_bug ? LIST_BUGS : LIST_CAUSES],
               g_strdup(diagnosis->cause));
-    texts_add(group->lists[LIST_PLACES],
-              place ? g_strdup_printf("%s:%u", place->file, place->line) : NULL);
+    texts_add(group->lists[LIST_PLACES], g_strdup(location_text(diagnosis->place)));
     if (internal && !diagnosis->is_bug)
         return;
     texts_add(group->lists[LIST_FIXES], g_strdup(diagnosis->fix));
@@ -40,7 +39,7 @@ static void add_diagnosis(struct group *group, const struct diagnosis *diagnosis
 
 void group_add_hazard(struct group *group, const struct hazard *hazard) {
     if (hazard->kind == HAZARD_COPY)
-        texts_add(group->lists[LIST_REMARKS], copy_remark(hazard->bytes));
+        texts_add(group->lists[LIST_REMARKS], g_strdup(copy_remark(hazard->bytes)));
     if (hazard->kind != HAZARD_FENCE || (hazard->diagnosis && hazard->diagnosis->fix))
         add_diagnosis(group, hazard->diagnosis,
                       hazard->kind == HAZARD_FENCE && is_toolkit_internal(hazard->location, ""));
@@ -161,11 +160,11 @@ static void append_extreme(GString *text, struct extreme extreme) {
                                extreme.operation ? extreme.operation : "");
 }
 
-char *price_text(struct price price) {
+const char *price_text(struct price price) {
     if (!price.case_name)
-        return g_strdup("no price");
+        return "no price";
     const bool depends = price.least.condition || price.most.condition || price.unmeasured;
-    GString *text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%.2f against %.2f, %s%s%s%s", price.generic, price.explicit,
                     price.verdict == VERDICT_SAME && depends ? "but it depends"
                                                              : verdict_names[price.verdict],
@@ -179,17 +178,17 @@ char *price_text(struct price price) {
     append_extreme(text, price.least);
     if (price.unmeasured)
         g_string_append_printf(text, "; not measured %s", price.unmeasured);
-    return g_string_free(text, false);
+    return g_intern_string(text->str);
 }
 
-char *finding_whereabouts(const struct scan_finding *finding) {
+const char *finding_whereabouts(const struct scan_finding *finding) {
     const struct function *first = finding->first;
     const unsigned count = g_hash_table_size(finding->kernels);
-    g_autofree char *name = name_shortened(first->kernel ? first->kernel : first->name);
+    const char *name = name_shortened(first->kernel ? first->kernel : first->name);
     g_autofree char *archs = texts_join(finding->archs, ", ", G_MAXUINT);
-    return count == 1 ? g_strdup_printf("in %s, on %s", name, archs)
-                      : g_strdup_printf("in %u %s such as %s, on %s", count,
-                                        first->kernel ? "kernels" : "functions", name, archs);
+    return count == 1 ? text_kept("in %s, on %s", name, archs)
+                      : text_kept("in %u %s such as %s, on %s", count,
+                                  first->kernel ? "kernels" : "functions", name, archs);
 }
 
 // Adds what the groups have in one of their lists: on one line, or with `apart` on a line each.
@@ -211,16 +210,15 @@ static void add_group(GPtrArray *lines, const struct group *group, const struct 
                       const struct run *run) {
     const struct kind kind = group->kind;
     const GPtrArray *sources = group->lists[LIST_SOURCES];
-    g_autofree char *loops = g_strdup_printf(", %u in a loop", group->in_loop);
-    g_autofree char *own = line ? g_strdup_printf("%s:%u", line->file, line->line) : NULL;
+    const char *loops = text_kept(", %u in a loop", group->in_loop);
+    const char *own = location_text(line);
     g_autofree char *list = texts_join(sources, ", ", 2 * MOST_LISTED);
     bool elsewhere = false;
     FOR_EACH (const char, source, sources)
         elsewhere |=
             own && (!g_str_has_prefix(source, own) || g_ascii_isdigit(source[strlen(own)]));
-    g_ptr_array_add(lines, g_strdup_printf("%u generic %s %s%s%s%s", group->generic, kind.access,
-                                           kind.operation, group->in_loop ? loops : "",
-                                           elsewhere ? ", at " : "", elsewhere ? list : ""));
+    sentences_add(lines, "%u generic %s %s%s%s%s", group->generic, kind.access, kind.operation,
+                  group->in_loop ? loops : "", elsewhere ? ", at " : "", elsewhere ? list : "");
     g_autofree char *remarks = texts_join(group->lists[LIST_REMARKS], "; ", 1);
     if (remarks)
         g_ptr_array_add(lines, g_strconcat("  ", remarks, NULL));
@@ -229,9 +227,9 @@ static void add_group(GPtrArray *lines, const struct group *group, const struct 
                 ? !(group->spaces & (1U << *space | 1U << SPACE_GENERIC))
                 : !(group->spaces & 1U << *space))
             continue;
-        g_autofree char *price =
+        const char *price =
             price_text(price_find(run, kind.access, kind.operation, *space, group->forms));
-        g_ptr_array_add(lines, g_strdup_printf("  if %s: %s", space_name(*space), price));
+        sentences_add(lines, "  if %s: %s", space_name(*space), price);
     }
 }
 
@@ -240,28 +238,25 @@ static void add_hazards(GPtrArray *lines, const struct scan_finding *finding,
     const struct hazard *first = finding->hazards->pdata[0];
     const unsigned count = finding->hazards->len;
     if (first->kind == HAZARD_COPY) {
-        g_autofree char *price = price_text(price_of_copy(run, first->bytes));
-        g_ptr_array_add(lines, copy_remark(first->bytes));
-        texts_add(
-            lines,
-            run ? g_strconcat("  eight reads of a copy, against a __grid_constant__ parameter: ",
-                              price, NULL)
-                : NULL);
+        g_ptr_array_add(lines, g_strdup(copy_remark(first->bytes)));
+        if (run)
+            sentences_add(lines,
+                          "  eight reads of a copy, against a __grid_constant__ parameter: %s",
+                          price_text(price_of_copy(run, first->bytes)));
     }
     if (first->kind != HAZARD_FENCE)
         return;
     unsigned in_loop = 0;
     FOR_EACH (const struct hazard, hazard, finding->hazards)
         in_loop += hazard->in_loop || finding->first->called_in_loop;
-    g_ptr_array_add(lines, g_strdup_printf("%u fence%s %s%s", count, plural(count), first->fence,
-                                           in_loop ? text_kept(", %u in a loop", in_loop) : ""));
+    sentences_add(lines, "%u fence%s %s%s", count, plural(count), first->fence,
+                  in_loop ? text_kept(", %u in a loop", in_loop) : "");
     const enum space space = first->orders == SPACE_SHARED ? SPACE_SHARED : SPACE_GLOBAL;
     const struct price price =
         price_find(run, "atom", "add.u32", space, price_forms(FORM_PLAIN, first->fence));
-    g_autofree char *text = price.fenced ? price_text(price) : g_strdup("no price");
+    const char *text = price.fenced ? price_text(price) : "no price";
     if (run && !finding->members->len)
-        g_ptr_array_add(
-            lines, g_strdup_printf("  an atomic add to %s memory: %s", space_name(space), text));
+        sentences_add(lines, "  an atomic add to %s memory: %s", space_name(space), text);
 }
 
 GPtrArray *finding_lines(const struct scan_finding *finding, const struct run *run) {
@@ -276,14 +271,12 @@ GPtrArray *finding_lines(const struct scan_finding *finding, const struct run *r
     g_ptr_array_add(all, hazards);
     add_list(lines, all, "BUG: ", LIST_BUGS, true);
     if (finding->standing == STANDING_TOOLKITS)
-        g_ptr_array_add(lines, g_strdup("belongs to the toolkit's internals"));
+        sentences_add(lines, "belongs to the toolkit's internals");
     if (finding->standing == STANDING_FALLBACK)
-        g_ptr_array_add(
-            lines,
-            g_strdup_printf(
-                "only a fallback: the function has %u space test%s among its %u instructions",
-                finding->first->space_tests, plural(finding->first->space_tests),
-                finding->first->instructions));
+        sentences_add(lines,
+                      "only a fallback: the function has %u space test%s among its %u instructions",
+                      finding->first->space_tests, plural(finding->first->space_tests),
+                      finding->first->instructions);
     add_list(lines, groups, "called from ", LIST_CALLERS, false);
     add_list(lines, groups, "through ", LIST_HEADERS, false);
     run = finding->standing == STANDING_USERS ? run : NULL;

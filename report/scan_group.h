@@ -36,18 +36,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Group, group_free)
 // Adds to the lists what there is to say of a copy, a bug, or a fence before an explicit access.
 void group_add_hazard(struct group *group, const struct hazard *hazard);
 
-// Such as "copies 1408 bytes of parameters to each thread's stack". The caller frees it.
-char *copy_remark(unsigned bytes);
+// Such as "copies 1408 bytes of parameters to each thread's stack". Interned.
+const char *copy_remark(unsigned bytes);
 
 // A group for each kind among an array of struct member.
 GPtrArray *groups_of(const GArray *members);
 
 // Such as "2.00 against 1.00, slower; 32.00x for an add of a literal 1", or "no price". It says
-// "same" only if no case says otherwise, and none is known to be lacking. The caller frees it.
-char *price_text(struct price price);
+// "same" only if no case says otherwise, and none is known to be lacking. Interned.
+const char *price_text(struct price price);
 
-// Such as "in 150 kernels such as k<1>(float*), on sm_80, sm_90". The caller frees it.
-char *finding_whereabouts(const struct scan_finding *finding);
+// Such as "in 150 kernels such as k<1>(float*), on sm_80, sm_90". Interned.
+const char *finding_whereabouts(const struct scan_finding *finding);
 
 // What there is to say of it, as a list of lines, which the caller frees. Those that go with the
 // one before start with spaces.

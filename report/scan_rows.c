@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "code/cause.h"
+#include "report/prose.h"
 #include "report/scan_group.h"
 
 const char *const scan_columns[] = {"file",
@@ -78,17 +79,11 @@ static void set_list(json_t *row, const char *key, const GPtrArray *texts, const
 }
 
 static void set_price(json_t *columns, enum space space, struct price price) {
-    g_autofree char *text = price_text(price);
     const char *name = space_name(space);
-    char key[32];
-    g_snprintf(key, sizeof key, "%s_generic", name);
-    set_number(columns, key, price.generic);
-    g_snprintf(key, sizeof key, "%s_explicit", name);
-    set_number(columns, key, price.explicit);
-    g_snprintf(key, sizeof key, "%s_case", name);
-    set_text(columns, key, price.case_name);
-    g_snprintf(key, sizeof key, "if_%s", name);
-    set_text(columns, key, text);
+    set_number(columns, text_kept("%s_generic", name), price.generic);
+    set_number(columns, text_kept("%s_explicit", name), price.explicit);
+    set_text(columns, text_kept("%s_case", name), price.case_name);
+    set_text(columns, text_kept("if_%s", name), price_text(price));
 }
 
 // The columns that follow from the kind and its forms alone, borrowed.
@@ -128,15 +123,11 @@ static void set_prices(json_t *row, const struct function *function, const struc
     }
     json_t *columns = price_columns(prices, group->kind, group->forms);
     json_object_update(row, columns);
-    const bool priced = json_object_get(columns, "price_run") != NULL;
-    g_autoptr(GPtrArray) notes = texts_new();
-    texts_add(notes, g_strdup(!priced ? "no price"
-                              : is_priced_elsewhere(function, prices.run)
-                                  ? "priced on another architecture"
-                                  : NULL));
-    texts_add(notes, g_strdup(json_string_value(json_object_get(columns, "note"))));
-    g_autofree char *note = texts_join(notes, "; ", G_MAXUINT);
-    set_text(row, "note", note ? note : "");
+    const char *own = !json_object_get(columns, "price_run")      ? "no price"
+                      : is_priced_elsewhere(function, prices.run) ? "priced on another architecture"
+                                                                  : "";
+    const char *rest = get_text(columns, "note");
+    set_text(row, "note", text_kept("%s%s%s", own, *own && *rest ? "; " : "", rest));
 }
 
 // The row that has a function's hazards: that of a copy's stores, or one with nothing else to say.
@@ -179,9 +170,8 @@ static json_t *kind_row(const struct function *function, const struct accesses *
                                           "called_in_loop", function->called_in_loop));
     if (group->generic)
         set_prices(row, function, group, prices);
-    g_autofree char *spaces =
-        group->lists[LIST_CAUSES]->len + group->buggy ? spaces_text(group->spaces) : NULL;
-    set_text(row, "likely_space", spaces);
+    if (group->lists[LIST_CAUSES]->len + group->buggy)
+        set_text(row, "likely_space", spaces_text(group->spaces));
     FOR_EACH_IN (const struct hazard, hazard, function->hazards)
         if (has_hazards && !is_sites_bug(function, hazard))
             group_add_hazard(group, hazard);
@@ -259,13 +249,11 @@ json_t *scan_stack_rows(const GPtrArray *functions) {
     json_t *rows = json_array();
     FOR_EACH (const struct function, kernel, kernels) {
         const unsigned copied = function_hazards(kernel).copied_bytes;
-        g_autofree char *remark = copied ? copy_remark(copied) : NULL;
+        json_t *local = kernel->instructions ? json_integer(kernel->local) : json_null();
         json_array_append_new(rows, json_pack("{s:s, s:i, s:o, s:s, s:s?}", "arch", kernel->arch,
-                                              "stack_bytes", kernel->stack_bytes, "local",
-                                              kernel->instructions
-                                                  ? json_integer(function_local_count(kernel))
-                                                  : json_null(),
-                                              "kernel", kernel->name, "remark", remark));
+                                              "stack_bytes", kernel->stack_bytes, "local", local,
+                                              "kernel", kernel->name, "remark",
+                                              copied ? copy_remark(copied) : NULL));
     }
     return rows;
 }
@@ -276,11 +264,11 @@ void scan_add_notes(GPtrArray *notes, const GPtrArray *functions, const struct r
     bool clusters = false;
     bool lines = false;
     FOR_EACH (const struct function, function, functions)
-        for (unsigned i = 0; i < function->sites->len; i++) {
+        FOR_EACH_IN (const struct site, site, function->sites) {
             any = true;
-            clusters |= site_at(function, i)->may_be_cluster;
-            lines |= site_at(function, i)->location != NULL;
-            if (i == 0 && is_priced_elsewhere(function, run))
+            clusters |= site->may_be_cluster;
+            lines |= site->location != NULL;
+            if (is_priced_elsewhere(function, run))
                 texts_add(other_archs, g_strdup(function->arch));
         }
     g_autofree char *others = texts_join(other_archs, ", ", G_MAXUINT);
@@ -289,15 +277,16 @@ void scan_add_notes(GPtrArray *notes, const GPtrArray *functions, const struct r
                                   ? g_strdup_printf("medians of %u published cards", run->cards)
                                   : g_strconcat("run ", run->id, NULL);
     if (any && run)
-        texts_add(notes,
-                  g_strdup_printf("Prices are cycles per warp for one instruction, generic against "
-                                  "explicit, on the %s (%s, %s). They do not say how much faster a "
-                                  "kernel would be: a static count cannot.",
-                                  run->gpu, run->arch, source));
+        sentences_add(notes,
+                      "Prices are cycles per warp for one instruction, generic against "
+                      "explicit, on the %s (%s, %s). They do not say how much faster a "
+                      "kernel would be: a static count cannot.",
+                      run->gpu, run->arch, source);
     if (others)
-        texts_add(notes, g_strdup_printf("That is another architecture than the code's (%s), "
-                                         "where the prices may differ.",
-                                         others));
+        sentences_add(notes,
+                      "That is another architecture than the code's (%s), "
+                      "where the prices may differ.",
+                      others);
     if (clusters)
         texts_add(
             notes,
@@ -305,7 +294,7 @@ void scan_add_notes(GPtrArray *notes, const GPtrArray *functions, const struct r
                 "Explicit shared::cluster accesses use the same opcodes as "
                 "generic ones (LD, ST, ATOM). Some here may be either, and count as generic."));
     if (any && !lines)
-        texts_add(notes, g_strdup("Build with -lineinfo to see the source lines."));
+        sentences_add(notes, "Build with -lineinfo to see the source lines.");
 }
 
 unsigned scan_add_totals(struct scan *scan, const GPtrArray *functions, bool selected) {
@@ -323,11 +312,10 @@ unsigned scan_add_totals(struct scan *scan, const GPtrArray *functions, bool sel
             total.opcodes += accesses->opcodes;
         }
     }
-    g_autofree char *explicit = g_strdup_printf(" Explicit accesses: %u.", total.explicit);
-    texts_add(scan->notes,
-              g_strdup_printf(
+    const char *explicit = text_kept(" Explicit accesses: %u.", total.explicit);
+    sentences_add(scan->notes,
                   "Generic accesses: %u (%u in loops, %u raw opcodes), in %u of %u functions.%s",
                   total.generic, total.in_loop, total.opcodes, affected, functions->len + left_out,
-                  all_read ? explicit : ""));
+                  all_read ? explicit : "");
     return total.generic;
 }

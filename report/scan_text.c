@@ -4,32 +4,23 @@
 #include "code/location.h"
 #include "code/symbol.h"
 #include "report/scan_group.h"
+#include "results/json_loops.h"
 
 enum { MOST_LINES = 12, MOST_FRAMES = 5 }; // on a terminal
 
 // A function at a time: the JSON of a vendor library's rows would take more memory than the scan.
 void write_scan_rows(const struct view *view) {
-    const enum format format = view->format;
-    const bool json = format == FORMAT_JSON;
-    const char *joint = "";
     g_autofree char *archs = texts_join(view->archs, ", ", G_MAXUINT);
-    view->write(json ? g_strdup("[") : table_text(format, scan_columns, NULL));
+    size_t count = 0;
     FOR_EACH (const struct function, function, view->functions) {
         if (view->generic_only && !function_has_findings(function))
             continue;
         json_auto_t *rows = scan_rows(function, view->prices, view->all);
-        if (!json_array_size(rows))
-            continue;
-        for (size_t i = 0; i < json_array_size(rows); i++)
-            set_text(json_array_get(rows, i), "scanned_archs", archs);
-        g_autofree char *text = table_text(format, scan_columns, rows);
-        if (json)
-            *strrchr(text, ']') = '\0';
-        view->write(json ? g_strconcat(joint, g_strchomp(text + 1), NULL)
-                         : g_strdup(strchr(text, '\n') + 1));
-        joint = ",";
+        FOR_EACH_ITEM (row, rows)
+            set_text(row, "scanned_archs", archs);
+        view->write(table_part(view->format, scan_columns, rows, &count));
     }
-    view->write(g_strdup(!json ? "" : *joint ? "\n]\n" : "]\n")); // see baseline_load()
+    view->write(table_part(view->format, scan_columns, NULL, &count)); // see baseline_load()
 }
 
 void write_paragraph(const struct view *view, const char *text) {
@@ -56,18 +47,16 @@ static void write_remarks(const struct function *function, const json_t *rows,
         {"trial", "tried: "},
     };
     g_autoptr(GPtrArray) lines = texts_new();
-    for (size_t r = 0; r < json_array_size(rows); r++) {
-        const json_t *row = json_array_get(rows, r);
+    FOR_EACH_ITEM (row, rows)
         for (size_t c = 0; c < G_N_ELEMENTS(columns); c++) {
             const double count = get_number(row, columns[c].column);
-            g_autofree char *value = count > 0 ? g_strdup_printf("%.0f", count)
-                                               : g_strdup(get_text(row, columns[c].column));
+            const char *value =
+                count > 0 ? text_kept("%.0f", count) : get_text(row, columns[c].column);
             if (*value)
                 texts_add(lines,
                           g_strdup_printf("%s %s: %s%s", get_text(row, "access"),
                                           get_text(row, "operation"), columns[c].words, value));
         }
-    }
     if (function->space_tests)
         texts_add(lines,
                   g_strdup_printf("%u space test%s among %u instructions", function->space_tests,
@@ -105,15 +94,11 @@ static unsigned write_frames(const struct view *view, bool shortened, unsigned m
     const unsigned count = (unsigned)json_array_size(rows);
     if (!count)
         return 0;
-    for (unsigned i = count; i-- > 0;) {
-        g_autofree char *name = shortened && i < most
-                                    ? name_shortened(get_text(json_array_get(rows, i), "kernel"))
-                                    : NULL;
-        if (name)
-            set_text(json_array_get(rows, i), "kernel", name);
-        if (i >= most)
-            json_array_remove(rows, i);
-    }
+    for (unsigned i = count; i-- > most;)
+        json_array_remove(rows, i);
+    FOR_EACH_ITEM (row, rows)
+        if (shortened)
+            set_text(row, "kernel", name_shortened(get_text(row, "kernel")));
     write_paragraph(view, "Stack frames, and explicit accesses to local memory:");
     view->write(table_text(view->format, scan_stack_columns, rows));
     view->write(g_strdup("\n"));
@@ -123,7 +108,7 @@ static unsigned write_frames(const struct view *view, bool shortened, unsigned m
 static void write_finding(const struct view *view, const struct scan_finding *finding,
                           const char *here, bool after_frames) {
     const bool markdown = view->format == FORMAT_MARKDOWN;
-    g_autofree char *whereabouts = finding_whereabouts(finding);
+    const char *whereabouts = finding_whereabouts(finding);
     const struct location *own = finding->line;
     const bool in_file = own && !g_str_equal(own->file, PTX_FILE);
     g_autofree char *heading =

@@ -1,8 +1,10 @@
 // The sections about what things cost.
 #include "report/sections.h"
 
+#include "base/text.h"
 #include "report/answers.h"
 #include "report/outline.h"
+#include "results/json_loops.h"
 
 // The cases of a filtered run that its report opens with. The table at the end has them all.
 enum { MOST_OPENING_ITEMS = 12 };
@@ -14,9 +16,7 @@ bool add_charts(struct document *document, const struct report *report, const ch
     if (fold)
         document_fold(document, fold);
     json_auto_t *cases = json_object();
-    size_t i = 0;
-    const json_t *chart = NULL;
-    json_array_foreach (report->charts, i, chart)
+    FOR_EACH_ITEM (chart, report->charts)
         if (text_is(chart, "section", section)) {
             document_chart(document, chart);
             json_object_update(cases, json_object_get(chart, "cases"));
@@ -38,14 +38,13 @@ static void introduce(struct document *document, const struct run *run) {
     if (run->origin == ORIGIN_PUBLISHED && !run_is_model(run))
         g_string_append(text, " It ships with addrbench.");
     document_paragraph(document, "run", NULL, text->str);
+    const char *lead = text_kept("Do not trust run %s", run->id);
     if (run_failed_control(run))
-        g_string_printf(text, "Its control %s did not hold.", run_failed_control(run));
+        document_paragraph(document, "warning", lead,
+                           text_kept("Its control %s did not hold.", run_failed_control(run)));
     else if (run_lacks_controls(run))
-        g_string_assign(text, "It has no controls, so nothing shows that its timing was sound.");
-    else
-        return;
-    g_autofree char *lead = g_strdup_printf("Do not trust run %s", run->id);
-    document_paragraph(document, "warning", lead, text->str);
+        document_paragraph(document, "warning", lead,
+                           "It has no controls, so nothing shows that its timing was sound.");
 }
 
 // A rule of thumb would claim too much from the few cases of a filtered run, which shows those.
@@ -59,11 +58,10 @@ static void add_first_screen(struct document *document, const GPtrArray *runs) {
     for (unsigned i = subjects->len; i-- > 0;) // own cases have the next section
         if (g_str_has_prefix(SUBJECT_AT(subjects, i)->case_name, OWN_PREFIX))
             g_array_remove_index(subjects, i);
-    g_autofree char *lead =
-        subjects->len > MOST_OPENING_ITEMS
-            ? g_strdup_printf("The first %d of %u variants, against their baselines",
-                              MOST_OPENING_ITEMS, subjects->len)
-            : g_strdup("Each variant against its baseline");
+    const char *lead = subjects->len > MOST_OPENING_ITEMS
+                           ? text_kept("The first %d of %u variants, against their baselines",
+                                       MOST_OPENING_ITEMS, subjects->len)
+                           : "Each variant against its baseline";
     unsigned caveats = 0;
     g_array_set_size(subjects, MIN(subjects->len, MOST_OPENING_ITEMS));
     add_clause(document, runs, lead, subjects, false, &caveats);
@@ -78,13 +76,11 @@ void section_opening(struct document *document, const struct report *report) {
         "is within 1%.");
     FOR_EACH (const struct run, run, report->runs)
         introduce(document, run);
-    g_autofree char *narrowed =
-        report->filter
-            ? g_strdup_printf("This page has only the cases that match %s, and the controls.",
-                              g_regex_get_pattern(report->filter))
-            : NULL;
-    if (narrowed)
-        document_paragraph(document, "run", NULL, narrowed);
+    if (report->filter)
+        document_paragraph(
+            document, "run", NULL,
+            text_kept("This page has only the cases that match %s, and the controls.",
+                      g_regex_get_pattern(report->filter)));
     add_first_screen(document, report->runs);
     add_charts(document, report, SECTION_HEADLINE, NULL);
     document_fold(document, "How to read the figures");
@@ -215,9 +211,7 @@ static void add_cost_table(struct document *document, const GPtrArray *runs, jso
     g_ptr_array_add(columns, NULL);
     json_auto_t *rows = json_array();
     unsigned caveats = 0;
-    const char *name = NULL;
-    const json_t *unused = NULL;
-    json_object_foreach (cases, name, unused) {
+    FOR_EACH_KEY (name, cases) {
         json_array_append_new(rows, cost_row(runs, name, "explicit", &caveats));
         json_array_append_new(rows, cost_row(runs, name, "generic", &caveats));
     }

@@ -30,9 +30,9 @@ static const char *words_for(struct finding finding) {
 
 // Unless it is there already.
 static void subjects_add(GArray *subjects, struct finding finding) {
-    for (unsigned i = 0; i < subjects->len; i++)
-        if (strcmp(SUBJECT_AT(subjects, i)->case_name, finding.c->name) == 0 &&
-            strcmp(SUBJECT_AT(subjects, i)->variant, finding.variant->name) == 0)
+    FOR_EACH_IN (const struct subject, known, subjects)
+        if (strcmp(known->case_name, finding.c->name) == 0 &&
+            strcmp(known->variant, finding.variant->name) == 0)
             return;
     const struct subject subject = {words_for(finding), finding.c->name, finding.variant->name};
     g_array_append_val(subjects, subject);
@@ -56,16 +56,10 @@ static bool has_relative(const GArray *subjects, const char *name) {
     const char *axis = strchr(name, '=');
     const char *end = axis ? g_strrstr_len(name, axis - name, "/") : NULL;
     g_autofree char *stem = end ? g_strndup(name, (size_t)(end - name)) : g_strdup(name);
-    for (unsigned i = 0; i < subjects->len; i++)
-        if (g_str_has_prefix(SUBJECT_AT(subjects, i)->case_name, stem))
+    FOR_EACH_IN (const struct subject, known, subjects)
+        if (g_str_has_prefix(known->case_name, stem))
             return true;
     return false;
-}
-
-static int dearest_first(const void *a, const void *b) {
-    const double one = ((const struct finding *)a)->variant->ratio.middle;
-    const double other = ((const struct finding *)b)->variant->ratio.middle;
-    return (one < other) - (one > other);
 }
 
 static void add_dearest(GArray *subjects, const struct run *run) {
@@ -75,7 +69,7 @@ static void add_dearest(GArray *subjects, const struct run *run) {
         if (!c->own && finding_is_twin(finding) && finding.variant->verdict == VERDICT_SLOWER)
             g_array_append_val(twins, finding);
     }
-    g_array_sort(twins, dearest_first);
+    g_array_sort(twins, finding_dearest_first);
     const unsigned most = subjects->len + MOST_STEEP_ROWS;
     for (unsigned i = 0; i < twins->len && subjects->len < most; i++) {
         const struct finding finding = g_array_index(twins, struct finding, i);

@@ -1,16 +1,17 @@
 #include "report/twin_result.h"
 
+#include "base/text.h"
 #include "code/symbol.h"
 #include "report/twin_text.h"
+#include "results/json_loops.h"
 
 static void add_kernel(struct prose *out, const struct twin_run *run,
                        const struct twin_kernel *kernel, enum format format) {
     const bool markdown = format == FORMAT_MARKDOWN;
-    g_autofree char *name = markdown ? g_strdup(kernel->name) : name_shortened(kernel->name);
+    const char *name = markdown ? kernel->name : name_shortened(kernel->name);
     prose_wrap(out, markdown ? "### " : "", name, markdown ? "\n\n" : "\n");
     json_auto_t *facts = twin_kernel_facts(run, kernel);
-    for (size_t i = 0; i < json_array_size(facts); i++) {
-        const json_t *fact = json_array_get(facts, i);
+    FOR_EACH_ITEM (fact, facts) {
         g_autofree char *label =
             g_strdup_printf(markdown ? "- **%s:** " : "  %-8s ", get_text(fact, "label"));
         prose_wrap(out, label, get_text(fact, "text"), "\n");
@@ -64,47 +65,37 @@ static struct side side_of(const struct twin_run *run, const char *name) {
 
 // The program's own times are another GPU's in a result that was replayed elsewhere.
 static void set_side(json_t *row, const char *end, const struct twin_run *run, struct side side) {
-    const struct interval ratio =
-        side.replay ? twin_ratio(side.replay) : (struct interval){NAN, NAN, NAN};
-    const struct {
-        const char *name;
-        double value;
-    } numbers[] = {
-        {"launch_ns", run->recorded_on ? NAN : round(side.ns / side.launches)},
-        {"built_ns", side.replay ? twin_median(side.replay->built_ns) : NAN},
-        {"twin_ns", side.replay ? twin_median(side.replay->twin_ns) : NAN},
-        {"ratio", significant(ratio.middle)},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
-        g_autofree char *key = g_strconcat(numbers[i].name, end, NULL);
-        set_number(row, key, numbers[i].value);
-    }
-    g_autofree char *key = g_strconcat("state", end, NULL);
-    set_text(row, key, side.kernel ? twin_state_names[side.kernel->state] : "absent");
+    set_number(row, text_kept("launch_ns%s", end),
+               run->recorded_on ? NAN : round(side.ns / side.launches));
+    set_text(row, text_kept("state%s", end),
+             side.kernel ? twin_state_names[side.kernel->state] : "absent");
+    if (!side.replay)
+        return;
+    set_number(row, text_kept("built_ns%s", end), twin_median(side.replay->built_ns));
+    set_number(row, text_kept("twin_ns%s", end), twin_median(side.replay->twin_ns));
+    set_number(row, text_kept("ratio%s", end), significant(twin_ratio(side.replay).middle));
 }
 
 static void set_change(json_t *row, const char *column, const char *stem, bool is_time) {
-    char *texts[2];
+    const char *texts[2];
     for (int i = 0; i < 2; i++) {
-        g_autofree char *key = g_strconcat(stem, i ? "_after" : "_before", NULL);
-        const json_t *value = json_object_get(row, key);
-        texts[i] = !value || json_is_null(value) ? g_strdup("–")
-                   : is_time                     ? time_text(json_number_value(value))
-                                                 : cell_text(value);
+        const json_t *value =
+            json_object_get(row, text_kept("%s_%s", stem, i ? "after" : "before"));
+        g_autofree char *cell = cell_text(value);
+        texts[i] = !*cell    ? "–"
+                   : is_time ? time_text(json_number_value(value))
+                             : g_intern_string(cell);
     }
-    g_autofree char *text = g_strconcat(texts[0], " → ", texts[1], NULL);
+    const char *text = text_kept("%s → %s", texts[0], texts[1]);
     set_text(row, column, g_str_equal(text, "– → –") ? "" : text);
-    g_free(texts[0]);
-    g_free(texts[1]);
 }
 
 static json_t *pair_row(const struct twin_run *before, const struct twin_run *after,
                         const char *name, bool for_people) {
     const struct side was = side_of(before, name);
     const struct side is = side_of(after, name);
-    g_autofree char *shown = for_people ? name_shortened(name) : g_strdup(name);
     json_t *row = json_object();
-    set_text(row, "kernel", shown);
+    set_text(row, "kernel", for_people ? name_shortened(name) : name);
     set_side(row, "_before", before, was);
     set_side(row, "_after", after, is);
     if (was.replay && is.replay)
@@ -121,11 +112,9 @@ static json_t *pair_row(const struct twin_run *before, const struct twin_run *af
 }
 
 static void add_source(struct prose *out, const char *word, const struct twin_run *run) {
-    g_autofree char *command = twin_command_text(run);
-    g_autofree char *sentence = twin_sentence(run);
-    prose_line(out, "- ", "%s %s: %s on the %s (%s), ptxas %s, %.10s%s. %s", word, run->id, command,
-               run->gpu, run->arch, run->ptxas, run->date, run->imported ? ", imported" : "",
-               sentence);
+    prose_line(out, "- ", "%s %s: %s on the %s (%s), ptxas %s, %.10s%s. %s", word, run->id,
+               twin_command_text(run), run->gpu, run->arch, run->ptxas, run->date,
+               run->imported ? ", imported" : "", twin_sentence(run));
 }
 
 char *twin_comparison_text(const struct twin_run *before, const struct twin_run *after,

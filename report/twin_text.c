@@ -1,5 +1,6 @@
 #include "report/twin_text.h"
 
+#include "base/text.h"
 #include "report/table.h"
 #include "results/run.h"
 
@@ -26,31 +27,26 @@ static const char *const outcome_texts[] = {
     [SITE_NO_FORM] = "left generic: PTX has no explicit form",
 };
 
-char *time_text(double ns) {
+const char *time_text(double ns) {
     const double value = ns < 1e6 ? ns / 1e3 : ns / 1e6;
-    return g_strdup_printf("%.*f %s", value < 10 ? 2 : 1, value, ns < 1e6 ? "µs" : "ms");
+    return text_kept("%.*f %s", value < 10 ? 2 : 1, value, ns < 1e6 ? "µs" : "ms");
 }
 
 // A share that is not zero never reads as zero.
-static char *share_text(double part, double whole) {
+static const char *share_text(double part, double whole) {
     const double percent = whole > 0 ? 100 * part / whole : 0;
-    return percent > 0 && percent < 0.05 ? g_strdup("under 0.1%")
-                                         : g_strdup_printf("%.1f%%", percent);
+    return percent > 0 && percent < 0.05 ? "under 0.1%" : text_kept("%.1f%%", percent);
 }
 
-static const char *plural(double count, const char *ending) {
-    return count == 1 ? "" : ending;
-}
-
-char *twin_command_text(const struct twin_run *run) {
-    GString *text = g_string_new(NULL);
+const char *twin_command_text(const struct twin_run *run) {
+    g_autoptr(GString) text = g_string_new(NULL);
     for (char **word = run->command; *word; word++) {
         const bool plain =
             **word && !(*word)[strspn(*word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=./:,")];
         g_autofree char *quoted = plain ? g_strdup(*word) : g_shell_quote(*word);
         g_string_append_printf(text, "%s%s", text->len ? " " : "", quoted);
     }
-    return g_string_free(text, false);
+    return g_intern_string(text->str);
 }
 
 // A framework runs many such kernels, of which there is little to say; and nothing, for a
@@ -73,40 +69,42 @@ static enum memory_proof weakest_proof(const GPtrArray *replays) {
     return proof;
 }
 
-static char *times_text(const struct twin_replay *replay) {
-    g_autofree char *built = time_text(twin_median(replay->built_ns));
-    g_autofree char *twin = time_text(twin_median(replay->twin_ns));
-    return g_strdup_printf("%s as built, %s as a twin", built, twin);
+static const char *median_text(const GArray *samples) {
+    return time_text(twin_median(samples));
 }
 
-static char *verdict_text(const struct twin_replay *replay) {
+static const char *times_text(const struct twin_replay *replay) {
+    return text_kept("%s as built, %s as a twin", median_text(replay->built_ns),
+                     median_text(replay->twin_ns));
+}
+
+// `baseline` names what the twin is timed against.
+static const char *verdict_text(const struct twin_replay *replay, const char *baseline) {
     const struct interval ratio = twin_ratio(replay);
     const struct figures figures = interval_figures(ratio);
     const enum verdict verdict = ratio_verdict(ratio);
-    return g_strdup_printf("%s, at %s times (95%% interval %s to %s)",
-                           verdict == VERDICT_SLOWER   ? "generic is slower"
-                           : verdict == VERDICT_FASTER ? "generic is faster"
-                           : verdict == VERDICT_SAME   ? "generic is the same"
-                                                       : "no difference is resolved",
-                           figures.middle, figures.low, figures.high);
+    const char *words =
+        verdict == VERDICT_UNRESOLVED
+            ? "no difference is resolved"
+            : text_kept("%s is %s", baseline,
+                        verdict == VERDICT_SAME ? "the same" : verdict_names[verdict]);
+    return text_kept("%s, at %s times (95%% interval %s to %s)", words, figures.middle, figures.low,
+                     figures.high);
 }
 
-static char *control_text(const struct twin_replay *replay) {
+static const char *control_text(const struct twin_replay *replay) {
     const enum verdict verdict = ratio_verdict(twin_control_ratio(replay));
-    g_autofree char *time = time_text(twin_median(replay->control_ns));
-    return verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER
-               ? g_strdup_printf("%s when only rebuilt from its PTX. That difference is the "
-                                 "assembler's or its flags', so the ratio is against this time",
-                                 time)
-               : g_strdup_printf("%s when only rebuilt from its PTX", time);
+    return text_kept("%s when only rebuilt from its PTX%s", median_text(replay->control_ns),
+                     verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER
+                         ? ". That difference is the assembler's or its flags', so the ratio is "
+                           "against this time"
+                         : "");
 }
 
-static void add_fact(json_t *facts, const char *label, const char *format, ...) G_GNUC_PRINTF(3, 4);
+G_GNUC_PRINTF(3, 4)
 static void add_fact(json_t *facts, const char *label, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = NULL;
+    FORMAT_ARGUMENTS(text, format);
     json_array_append_new(facts, json_pack("{s:s, s:s}", "label", label, "text", text));
 }
 
@@ -114,35 +112,19 @@ static void add_fact(json_t *facts, const char *label, const char *format, ...) 
 static void add_fidelity(json_t *facts, const struct twin_run *run,
                          const struct twin_replay *replay) {
     const double off = twin_median(replay->built_ns) / replay->seen_ns - 1;
-    g_autofree char *time = time_text(replay->seen_ns);
     if (!run->recorded_on && fabs(off) > FAITHFUL)
         add_fact(
             facts, "caution",
             "that launch took %s in the program, and its replay %.0f%% %s. A replay runs alone, "
             "and with warm caches",
-            time, 100 * fabs(off), off > 0 ? "more" : "less");
-}
-
-static char *rebuild_text(const struct twin_replay *replay) {
-    const struct interval ratio = twin_ratio(replay);
-    const struct figures figures = interval_figures(ratio);
-    const enum verdict verdict = ratio_verdict(ratio);
-    g_autofree char *rebuilt = time_text(twin_median(replay->twin_ns));
-    g_autofree char *built = time_text(twin_median(replay->built_ns));
-    return g_strdup_printf("%s against %s: %s, at %s times (95%% interval %s to %s)", rebuilt,
-                           built,
-                           verdict == VERDICT_SLOWER   ? "the original is slower"
-                           : verdict == VERDICT_FASTER ? "the original is faster"
-                           : verdict == VERDICT_SAME   ? "the original is the same"
-                                                       : "no difference is resolved",
-                           figures.middle, figures.low, figures.high);
+            time_text(replay->seen_ns), 100 * fabs(off), off > 0 ? "more" : "less");
 }
 
 static void add_rebuild(json_t *facts, const struct twin_kernel *kernel) {
     const struct twin_replay *replay = twin_rebuild_saving(kernel).replay;
-    g_autofree char *text = replay ? rebuild_text(replay) : NULL;
     if (replay)
-        add_fact(facts, "rebuilt", "%s; memory: %s", text,
+        add_fact(facts, "rebuilt", "%s against %s: %s; memory: %s", median_text(replay->twin_ns),
+                 median_text(replay->built_ns), verdict_text(replay, "the original"),
                  memory_proof_names[weakest_proof(kernel->rebuilds)]);
     else if (*kernel->rebuild_problem)
         add_fact(facts, "rebuilt", "NOT MEASURED: %s", kernel->rebuild_problem);
@@ -150,15 +132,12 @@ static void add_rebuild(json_t *facts, const struct twin_kernel *kernel) {
 
 static void add_measurement(json_t *facts, const struct twin_run *run,
                             const struct twin_kernel *kernel) {
-    const struct saving saving = twin_kernel_saving(kernel);
-    g_autofree char *times = times_text(saving.replay);
-    g_autofree char *verdict = verdict_text(saving.replay);
-    g_autofree char *control = control_text(saving.replay);
-    add_fact(facts, "time", "%s (launch %ld: %s)", times, saving.replay->launch,
-             saving.replay->shape);
-    add_fact(facts, "verdict", "%s", verdict);
-    add_fact(facts, "control", "%s", control);
-    add_fidelity(facts, run, saving.replay);
+    const struct twin_replay *replay = twin_kernel_saving(kernel).replay;
+    add_fact(facts, "time", "%s (launch %ld: %s)", times_text(replay), replay->launch,
+             replay->shape);
+    add_fact(facts, "verdict", "%s", verdict_text(replay, "generic"));
+    add_fact(facts, "control", "%s", control_text(replay));
+    add_fidelity(facts, run, replay);
     add_fact(facts, "code", "%s; %ld → %ld registers", kernel->change, kernel->control_registers,
              kernel->twin_registers);
     add_fact(facts, "proofs", "%s; the rewritten sites are explicit",
@@ -181,7 +160,7 @@ static void add_fixes(json_t *facts, const struct twin_kernel *kernel) {
 
 static void add_unknown(json_t *facts, const struct twin_kernel *kernel) {
     const double unknown_ns = twin_kernel_saving(kernel).unknown_ns;
-    g_autofree char *share = share_text(unknown_ns, twin_sum(kernel->class_ns));
+    const char *share = share_text(unknown_ns, twin_sum(kernel->class_ns));
     if (unknown_ns <= 0)
         return;
     add_fact(facts, "unknown", "%s of its time is in launches %s", share,
@@ -195,9 +174,9 @@ static void add_unknown(json_t *facts, const struct twin_kernel *kernel) {
 json_t *twin_kernel_facts(const struct twin_run *run, const struct twin_kernel *kernel) {
     json_t *facts = json_array();
     const double launches = twin_sum(kernel->class_launches);
-    g_autofree char *share = share_text(twin_sum(kernel->class_ns), twin_total_ns(run));
+    const char *share = share_text(twin_sum(kernel->class_ns), twin_total_ns(run));
     add_fact(facts, "share", "%s of the GPU time, in %.0f launch%s", share, launches,
-             plural(launches, "es"));
+             launches == 1 ? "" : "es");
     if (kernel->state == TWIN_MEASURED)
         add_measurement(facts, run, kernel);
     else if (kernel->state == TWIN_IDLE)
@@ -210,7 +189,7 @@ json_t *twin_kernel_facts(const struct twin_run *run, const struct twin_kernel *
         add_unknown(facts, kernel);
     if (kernel->generic_instructions > 0)
         add_fact(facts, "code", "%ld generic instruction%s", kernel->generic_instructions,
-                 plural((double)kernel->generic_instructions, "s"));
+                 plural((unsigned)kernel->generic_instructions));
     add_rebuild(facts, kernel);
     if (*kernel->remedy)
         add_fact(facts, "remedy", "%s", kernel->remedy);
@@ -247,15 +226,19 @@ const char *const twin_columns[] = {
     "generic_instructions", NULL};
 // clang-format on
 
+static void set_interval(json_t *row, const char *name, struct interval interval) {
+    set_number(row, name, significant(interval.middle));
+    set_number(row, text_kept("%s_low", name), significant(interval.low));
+    set_number(row, text_kept("%s_high", name), significant(interval.high));
+}
+
 static void set_replay(json_t *row, const struct twin_replay *replay) {
     const struct interval ratio = twin_ratio(replay);
     set_number(row, "seen_ns", replay->seen_ns);
     set_number(row, "built_ns", twin_median(replay->built_ns));
     set_number(row, "control_ns", twin_median(replay->control_ns));
     set_number(row, "twin_ns", twin_median(replay->twin_ns));
-    set_number(row, "ratio", significant(ratio.middle));
-    set_number(row, "ratio_low", significant(ratio.low));
-    set_number(row, "ratio_high", significant(ratio.high));
+    set_interval(row, "ratio", ratio);
     set_text(row, "verdict", verdict_names[ratio_verdict(ratio)]);
     set_number(row, "control_ratio", significant(twin_control_ratio(replay).middle));
 }
@@ -264,11 +247,8 @@ static void set_rebuild(json_t *row, const struct twin_kernel *kernel) {
     const struct twin_replay *replay = twin_rebuild_saving(kernel).replay;
     if (!replay)
         return;
-    const struct interval ratio = twin_ratio(replay);
     set_number(row, "rebuilt_ns", twin_median(replay->twin_ns));
-    set_number(row, "rebuilt_ratio", significant(ratio.middle));
-    set_number(row, "rebuilt_ratio_low", significant(ratio.low));
-    set_number(row, "rebuilt_ratio_high", significant(ratio.high));
+    set_interval(row, "rebuilt_ratio", twin_ratio(replay));
     set_text(row, "rebuilt_memory", memory_proof_names[weakest_proof(kernel->rebuilds)]);
 }
 
@@ -320,10 +300,10 @@ static void note_unshown(GPtrArray *notes, const struct twin_run *run, enum twin
             count++;
             ns += twin_sum(kernel->class_ns);
         }
-    g_autofree char *share = share_text(ns, twin_total_ns(run));
+    const char *share = share_text(ns, twin_total_ns(run));
     if (count)
-        g_ptr_array_add(notes, g_strdup_printf("%s: %u kernel%s, with %s of the GPU time.", what,
-                                               count, plural(count, "s"), share));
+        sentences_add(notes, "%s: %u kernel%s, with %s of the GPU time.", what, count,
+                      plural(count), share);
 }
 
 // One note for those that share a remedy.
@@ -337,32 +317,30 @@ static void note_minor(GPtrArray *notes, const struct twin_run *run, const char 
             instructions += kernel->generic_instructions;
             ns += twin_sum(kernel->class_ns);
         }
-    g_autofree char *share = share_text(ns, twin_total_ns(run));
-    g_ptr_array_add(notes,
-                    g_strdup_printf("NOT MEASURED, for want of PTX: %u kernel%s, with %ld generic "
-                                    "instruction%s and %s of the GPU time. Remedy: %s.",
-                                    count, plural(count, "s"), instructions,
-                                    plural((double)instructions, "s"), share, remedy));
+    const char *share = share_text(ns, twin_total_ns(run));
+    sentences_add(notes,
+                  "NOT MEASURED, for want of PTX: %u kernel%s, with %ld generic "
+                  "instruction%s and %s of the GPU time. Remedy: %s.",
+                  count, plural(count), instructions, plural((unsigned)instructions), share,
+                  remedy);
 }
 
 static void note_limits(GPtrArray *notes, const struct twin_run *run) {
     for (char **setting = run->settings; *setting; setting++)
         g_ptr_array_add(notes, g_strdup(*setting));
     if (run->recorded_on)
-        g_ptr_array_add(notes,
-                        g_strdup_printf("The program ran on the %s, which gives the shares of "
-                                        "its time. Its launches were replayed on the %s.",
-                                        run->recorded_on, run->gpu));
+        sentences_add(notes,
+                      "The program ran on the %s, which gives the shares of "
+                      "its time. Its launches were replayed on the %s.",
+                      run->recorded_on, run->gpu);
     if (*run->ending || !run->complete)
-        g_ptr_array_add(
-            notes,
-            g_strdup_printf("The program %s%s.", *run->ending ? run->ending : "ended abruptly",
-                            run->complete ? "" : ", so its last launches may be missing"));
+        sentences_add(notes, "The program %s%s.", *run->ending ? run->ending : "ended abruptly",
+                      run->complete ? "" : ", so its last launches may be missing");
     if (run->lost_launches)
-        g_ptr_array_add(notes, g_strdup_printf("Launches whose time is unknown, and left out: %ld.",
-                                               run->lost_launches));
+        sentences_add(notes, "Launches whose time is unknown, and left out: %ld.",
+                      run->lost_launches);
     for (char **problem = run->problems; *problem; problem++)
-        g_ptr_array_add(notes, g_strdup_printf("A process was not traced: %s.", *problem));
+        sentences_add(notes, "A process was not traced: %s.", *problem);
 }
 
 GPtrArray *twin_notes(const struct twin_run *run) {
@@ -386,42 +364,33 @@ static bool leaves_busy_sites(const struct twin_run *run) {
     return leaves;
 }
 
-static char *would_save(const struct twin_run *run) {
+static const char *would_save(const struct twin_run *run) {
     const double total = twin_total_ns(run);
     const struct saving saving = twin_run_saving(run);
     if (saving.unknown_ns >= total * (1 - 1e-9))
-        return g_strdup(
-            "What a fix would save is unknown: none of the program's GPU time was measured.");
+        return "What a fix would save is unknown: none of the program's GPU time was measured.";
     const struct interval percent = {100 * saving.ns.middle / total, 100 * saving.ns.low / total,
                                      100 * saving.ns.high / total};
     const struct figures figures = interval_figures(percent);
-    g_autofree char *time = time_text(total);
-    g_autofree char *unknown = share_text(saving.unknown_ns, total);
-    g_autofree char *known = share_text(total - saving.unknown_ns, total);
-    g_autofree char *bound = percent.high > 0 ? bound_text(percent.high) : NULL;
-    GString *text = g_string_new(NULL);
-    if (saving.unknown_ns > 0)
-        g_string_printf(text, "For %s of the GPU time the gain is unknown; in the other %s, a",
-                        unknown, known);
-    g_string_append(text, text->len ? " fix would save " : "A fix would save ");
-    if (percent.middle > 0)
-        g_string_append_printf(text, "%s%% (%s to %s) of the program's %s on the GPU",
-                               figures.middle, figures.low, figures.high, time);
-    else if (bound)
-        g_string_append_printf(text, "nothing: at most %s%% of the program's %s on the GPU", bound,
-                               time);
-    else
-        g_string_append_printf(
-            text, "nothing of the program's %s on the GPU: no generic access was seen to run",
-            time);
-    g_string_append(text, leaves_busy_sites(run) ? ", apart from the sites that were left generic."
-                                                 : ".");
-    return g_string_free(text, false);
+    const char *opening =
+        saving.unknown_ns > 0
+            ? text_kept("For %s of the GPU time the gain is unknown; in the other %s, a",
+                        share_text(saving.unknown_ns, total),
+                        share_text(total - saving.unknown_ns, total))
+            : "A";
+    const char *amount =
+        percent.middle > 0 ? text_kept("%s%% (%s to %s)", figures.middle, figures.low, figures.high)
+        : percent.high > 0 ? text_kept("nothing: at most %s%%", bound_text(percent.high))
+                           : NULL;
+    return text_kept("%s fix would save %s of the program's %s on the GPU%s%s.", opening,
+                     amount ? amount : "nothing", time_text(total),
+                     amount ? "" : ": no generic access was seen to run",
+                     leaves_busy_sites(run) ? ", apart from the sites that were left generic" : "");
 }
 
 // Here a loss counts too, so each kernel adds its change as it was measured.
-char *twin_sentence(const struct twin_run *run) {
-    g_autofree char *would = would_save(run);
+const char *twin_sentence(const struct twin_run *run) {
+    const char *would = would_save(run);
     struct interval percent = {0, 0, 0};
     unsigned timed = 0;
     FOR_EACH (const struct twin_kernel, kernel, run->kernels) {
@@ -433,41 +402,38 @@ char *twin_sentence(const struct twin_run *run) {
         timed += saving.replay != NULL;
     }
     if (!timed)
-        return g_steal_pointer(&would);
+        return would;
     const bool loses = percent.middle < 0;
     const struct figures figures = interval_figures(
         loses ? (struct interval){-percent.middle, -percent.high, -percent.low} : percent);
-    return g_strdup_printf("%s %s did %s %s%% (%s to %s), in the %u kernel%s timed with it.", would,
-                           run->with ? run->with : "The rebuilt binary", loses ? "add" : "save",
-                           figures.middle, figures.low, figures.high, timed, plural(timed, "s"));
+    return text_kept("%s %s did %s %s%% (%s to %s), in the %u kernel%s timed with it.", would,
+                     run->with ? run->with : "The rebuilt binary", loses ? "add" : "save",
+                     figures.middle, figures.low, figures.high, timed, plural(timed));
 }
 
 GPtrArray *twin_remarks(const struct twin_run *run) {
     GPtrArray *remarks = twin_notes(run);
-    g_ptr_array_add(remarks, twin_sentence(run));
+    g_ptr_array_add(remarks, g_strdup(twin_sentence(run)));
     return remarks;
 }
 
 static void cite_kernel(struct prose *prose, const struct twin_run *run,
                         const struct twin_kernel *kernel) {
     const struct twin_replay *replay = twin_kernel_saving(kernel).replay;
-    g_autofree char *times = times_text(replay);
-    g_autofree char *verdict = verdict_text(replay);
-    g_autofree char *control = control_text(replay);
-    g_autofree char *share = share_text(twin_sum(kernel->class_ns), twin_total_ns(run));
+    const char *share = share_text(twin_sum(kernel->class_ns), twin_total_ns(run));
     prose_add(prose, "The kernel ");
     prose_add_code(prose, kernel->name);
     prose_add(prose,
               ", with %s of the GPU time, takes %s with explicit address spaces: %s. It takes %s. "
               "Proofs: %s; the rewritten sites are explicit. ",
-              share, times, verdict, control, memory_texts[weakest_proof(kernel->replays)]);
+              share, times_text(replay), verdict_text(replay, "generic"), control_text(replay),
+              memory_texts[weakest_proof(kernel->replays)]);
 }
 
 char *twin_citation(const struct twin_run *run, const struct twin_kernel *kernel,
                     enum markup markup) {
     struct prose prose = {g_string_new(NULL), markup};
-    g_autofree char *command = twin_command_text(run);
-    g_autofree char *sentence = twin_sentence(run);
+    const char *command = twin_command_text(run);
     g_autoptr(GPtrArray) limits = g_ptr_array_new_with_free_func(g_free);
     note_limits(limits, run);
     prose_add(&prose, "Generic addressing in ");
@@ -476,13 +442,12 @@ char *twin_citation(const struct twin_run *run, const struct twin_kernel *kernel
               run->arch, run->ptxas, run->driver);
     if (kernel)
         cite_kernel(&prose, run, kernel);
-    prose_add(&prose, "%s ", sentence);
+    prose_add(&prose, "%s ", twin_sentence(run));
     FOR_EACH (const char, limit, limits)
         prose_add(&prose, "%s ", limit);
     prose_add(&prose,
               "Source: addrbench %s (commit %s), %s%s of %.10s. To reproduce: ", run->version,
               run->commit, run->imported ? "imported " : "", run->id, run->date);
-    g_autofree char *again = g_strconcat("addrbench twin -- ", command, NULL);
-    prose_add_code(&prose, again);
+    prose_add_code(&prose, text_kept("addrbench twin -- %s", command));
     return g_string_free(prose.text, false);
 }

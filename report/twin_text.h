@@ -1,5 +1,5 @@
 // A twin result in words and rows, for the terminal, the report and citations alike. The caller
-// frees what these return.
+// frees what these return, unless it is const.
 #pragma once
 
 #include "report/figures.h"
@@ -7,10 +7,10 @@
 #include "results/twin.h"
 
 // Such as "47.1 µs".
-char *time_text(double ns);
+const char *time_text(double ns);
 
 // The command line, quoted as a shell would need it.
-char *twin_command_text(const struct twin_run *run);
+const char *twin_command_text(const struct twin_run *run);
 
 // Whether a kernel gets a paragraph of its own. The others are only counted.
 bool twin_kernel_is_shown(const struct twin_run *run, const struct twin_kernel *kernel);
@@ -30,7 +30,7 @@ json_t *twin_rows(const struct twin_run *run);
 GPtrArray *twin_notes(const struct twin_run *run);
 
 // How much of the program's GPU time a fix would save.
-char *twin_sentence(const struct twin_run *run);
+const char *twin_sentence(const struct twin_run *run);
 
 // The notes, and then that sentence.
 GPtrArray *twin_remarks(const struct twin_run *run);

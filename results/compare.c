@@ -105,11 +105,11 @@ static enum pair_status status_of(const struct pair *pair) {
     if (!was || !is)
         return was ? PAIR_MISSING : PAIR_NEW;
     const bool figures = !isnan(pair->cost.percent) || !isnan(pair->ratio.percent);
-    if (figures && pair->before.record->revision != pair->after.record->revision)
+    if (figures && pair->before.c->revision != pair->after.c->revision)
         return PAIR_REVISED;
     if (figures && cards_differ(pair->before.run, pair->after.run) &&
-        (variant_is_on_host(pair->before.record, was) ||
-         variant_is_on_host(pair->before.record, pair->before.baseline)))
+        (variant_is_on_host(pair->before.c, was) ||
+         variant_is_on_host(pair->before.c, pair->before.baseline)))
         return PAIR_HOST;
     if (figures)
         return pair->cost.changed || pair->ratio.changed ? PAIR_CHANGED : PAIR_UNCHANGED;
@@ -118,9 +118,9 @@ static enum pair_status status_of(const struct pair *pair) {
     return alike ? PAIR_UNMEASURED : PAIR_OUTCOME;
 }
 
-static struct pair *pair_new(struct side before, struct side after, bool penalty) {
+static struct pair *pair_new(struct finding before, struct finding after, bool penalty) {
     const bool both = before.variant && after.variant;
-    const bool comparable = both && before.record->metric == after.record->metric;
+    const bool comparable = both && before.c->metric == after.c->metric;
     const bool has_ratio = comparable && before.variant != before.baseline &&
                            strcmp(before.baseline->name, after.baseline->name) == 0;
     struct pair pair = {
@@ -148,7 +148,7 @@ static struct pair *pair_new(struct side before, struct side after, bool penalty
     return g_memdup2(&pair, sizeof pair);
 }
 
-const struct side *pair_subject(const struct pair *pair) {
+const struct finding *pair_subject(const struct pair *pair) {
     return pair->before.variant ? &pair->before : &pair->after;
 }
 
@@ -158,8 +158,8 @@ static bool is_invalid(const struct variant_result *v) {
 
 // A probe has no figures, so there is nothing to say while it works.
 static bool is_wanted(const struct pair *pair, bool penalty) {
-    const struct side *subject = pair_subject(pair);
-    if (subject->record->metric != METRIC_PROBE)
+    const struct finding *subject = pair_subject(pair);
+    if (subject->c->metric != METRIC_PROBE)
         return !penalty || subject->variant != subject->baseline;
     return !penalty && (is_invalid(pair->after.variant) || pair->status == PAIR_OUTCOME ||
                         pair->status == PAIR_MISSING);
@@ -179,11 +179,10 @@ static void add_pairs(GPtrArray *pairs, const struct run *run, const struct run 
     FOR_EACH (const struct case_result, c, run->cases) {
         if (scope.filter && !g_regex_match(scope.filter, c->name, 0, NULL))
             continue;
-        const struct case_result *match = g_hash_table_lookup(others, c->name);
         FOR_EACH (const struct variant_result, v, c->variants) {
-            const struct side own = {run, c, v, variant_at(c, 0)};
-            const struct side theirs = {other, match, variant_named(match, v->name),
-                                        variant_at(match, 0)};
+            const struct finding own = {run, c, v, variant_at(c, 0)};
+            const struct finding theirs =
+                finding_of(other, g_hash_table_lookup(others, c->name), v->name);
             g_autofree struct pair *pair = is_earlier       ? pair_new(own, theirs, scope.penalty)
                                            : theirs.variant ? NULL
                                                             : pair_new(theirs, own, scope.penalty);
@@ -242,8 +241,8 @@ bool pair_differs_by_card(const struct pair *pair) {
 }
 
 const char *pair_doubt(const struct pair *pair, double percent) {
-    const struct side *before = &pair->before;
-    const struct side *after = &pair->after;
+    const struct finding *before = &pair->before;
+    const struct finding *after = &pair->after;
     if (is_invalid(before->variant) && is_invalid(after->variant))
         return "invalid in both runs";
     if (pair->status == PAIR_REVISED)
@@ -257,7 +256,7 @@ const char *pair_doubt(const struct pair *pair, double percent) {
         return "disturbed";
     if (lost_a_proof(before->variant, after->variant) ||
         lost_a_proof(before->baseline, after->baseline) ||
-        after->record->checksum_kind > before->record->checksum_kind)
+        after->c->checksum_kind > before->c->checksum_kind)
         return "lost a proof";
     const char *ratio = shift_doubt(&pair->ratio, percent);
     return ratio ? ratio : shift_doubt(&pair->cost, percent);

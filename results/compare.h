@@ -1,7 +1,7 @@
 // What differs between two runs. docs/comparing.md gives the rules and the columns.
 #pragma once
 
-#include "results/run.h"
+#include "results/finding.h"
 
 // Rows for table_text(), one for each fact of provenance in which some runs differ. The columns are
 // "differs" and each run's id.
@@ -13,13 +13,6 @@ bool clocks_differ(const struct run *before, const struct run *after);
 // Whether two runs may be of two cards, and whether those are of one model.
 bool cards_differ(const struct run *before, const struct run *after);
 bool same_model(const struct run *before, const struct run *after);
-
-// A variant in one run. `variant` is NULL if the run lacks it.
-struct side {
-    const struct run *run;
-    const struct case_result *record;
-    const struct variant_result *variant, *baseline;
-};
 
 // One figure in both runs.
 struct shift {
@@ -43,7 +36,7 @@ enum pair_status {
 enum code_difference { CODE_SAME, CODE_OTHER_SASS, CODE_OTHER_PTX };
 
 struct pair {
-    struct side before, after;
+    struct finding before, after; // `variant` is NULL if the run lacks it
     struct shift cost, ns, ratio; // the time has no interval, and is not judged
     enum pair_status status;
     enum code_difference code;
@@ -62,7 +55,7 @@ GPtrArray *compare_runs(const struct run *before, const struct run *after,
                         struct comparison_scope scope);
 
 // The side that has the variant; the first if both do.
-const struct side *pair_subject(const struct pair *pair);
+const struct finding *pair_subject(const struct pair *pair);
 
 static inline bool pair_has_figures(const struct pair *pair) {
     return pair->status <= PAIR_UNCHANGED;

@@ -7,7 +7,7 @@ static void strip_text(char **text) {
     if (!*text)
         return;
     g_autofree char *host = g_regex_escape_string(g_get_host_name(), -1);
-    g_autofree char *whole_host = g_strconcat("(?<![\\w-])", host, "(?![\\w-])", NULL);
+    const char *whole_host = text_kept("(?<![\\w-])%s(?![\\w-])", host);
     g_autofree char *original = *text;
     g_autofree char *pathless =
         g_regex_replace(regex_of("(?<![\\w.)])(~|\\.{0,2})/(?!etc/modprobe)[^\\s:,;]*/[^\\s:,;]*"),
@@ -15,13 +15,8 @@ static void strip_text(char **text) {
     *text = g_regex_replace(regex_of(whole_host), pathless, -1, 0, "HOST", 0, NULL);
 }
 
-static gboolean is_unused(void *hash, void *text G_GNUC_UNUSED, void *used) {
-    return !g_hash_table_contains(used, hash);
-}
-
 void contribution_strip(struct run *run) {
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, run->id, -1);
-    g_autoptr(GHashTable) used = g_hash_table_new(g_str_hash, g_str_equal);
     memcpy(run->id, digest, strlen(run->id));
     text_replace(&run->label, "");
     g_strfreev(run->options);
@@ -33,14 +28,8 @@ void contribution_strip(struct run *run) {
         if (((const struct case_result *)run->cases->pdata[i])->own)
             g_ptr_array_remove_index(run->cases, i);
     FOR_EACH (const struct case_result, c, run->cases)
-        FOR_EACH (struct variant_result, v, c->variants) {
+        FOR_EACH (struct variant_result, v, c->variants)
             strip_text(&v->note);
-            if (v->ptx_hash)
-                g_hash_table_add(used, v->ptx_hash);
-            if (v->sass_hash)
-                g_hash_table_add(used, v->sass_hash);
-        }
-    g_hash_table_foreach_remove(run->texts, is_unused, used);
 }
 
 unsigned run_invalid_variants(const struct run *run) {

@@ -4,7 +4,8 @@
 #include "results/run.h"
 
 // Takes out the user's own cases, the label, the options, and any path or name of the host. Being
-// another run then, it gets another id, which follows from its own.
+// another run then, it gets another id, which follows from its own. A run file holds only the
+// texts that its cases name, so theirs stay behind too.
 void contribution_strip(struct run *run);
 
 unsigned run_invalid_variants(const struct run *run);

@@ -34,6 +34,20 @@ bool finding_is_about_registers(struct finding finding) {
            g_regex_match_simple("register|occupancy|pointer-width", subject, G_REGEX_CASELESS, 0);
 }
 
+GPtrArray *finding_backers(struct finding finding) {
+    GPtrArray *runs = g_ptr_array_new();
+    for (unsigned i = 0; finding.run->pooled && i < finding.run->pooled->len; i++)
+        if (finding.variant->cards.runs >> i & 1)
+            g_ptr_array_add(runs, finding.run->pooled->pdata[i]);
+    return runs;
+}
+
+int finding_dearest_first(const void *a, const void *b) {
+    const double one = ((const struct finding *)a)->variant->ratio.middle;
+    const double other = ((const struct finding *)b)->variant->ratio.middle;
+    return (one < other) - (one > other);
+}
+
 enum quantity finding_quantity(struct finding finding) {
     return finding.variant == finding.baseline ? QUANTITY_COST
            : finding.c->by_difference          ? QUANTITY_DIFFERENCE

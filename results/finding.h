@@ -24,6 +24,12 @@ bool finding_is_twin(struct finding finding);
 // Whether registers are its case's subject, and known for the variant and its baseline.
 bool finding_is_about_registers(struct finding finding);
 
+// The runs that its variant's cards were measured in, borrowed.
+GPtrArray *finding_backers(struct finding finding);
+
+// Orders an array of struct finding by their ratios.
+int finding_dearest_first(const void *a, const void *b);
+
 // What it is cited as: a baseline's cost, a conversion's difference, or else a ratio.
 enum quantity finding_quantity(struct finding finding);
 

@@ -1,6 +1,8 @@
 // A struct to JSON and back, by its layout.
 #include "results/layout.h"
 
+#include "results/json_loops.h"
+
 static json_t *real_or_null(double number) {
     return isfinite(number) ? json_real(number) : json_null();
 }
@@ -153,12 +155,12 @@ static bool read_reals(const struct field *field, void *item, const json_t *arra
     return true;
 }
 
-static bool read_members(const struct field *fields, void *item, const json_t *object, int format,
-                         GError **error) {
+bool layout_read(const struct layout *layout, void *item, const json_t *object, int format,
+                 GError **error) {
     if (!json_is_object(object))
         return FAIL(error, STATUS_USAGE, "not an object");
     size_t known = 0;
-    for (const struct field *field = fields; field->name; field++) {
+    for (const struct field *field = layout->fields; field->name; field++) {
         if (field->since > format || (field->optional && !json_object_get(object, field->name)))
             continue;
         known++;
@@ -166,14 +168,12 @@ static bool read_members(const struct field *fields, void *item, const json_t *o
             return false;
     }
     // An unknown member is refused, because importing would lose it.
-    for (void *at = json_object_iter((json_t *)object); at && known < json_object_size(object);
-         at = json_object_iter_next((json_t *)object, at)) {
-        const struct field *field = fields;
-        while (field->name && strcmp(field->name, json_object_iter_key(at)) != 0)
-            field++;
-        if (!field->name || field->since > format)
-            return FAIL(error, STATUS_USAGE, "\"%.80s\" is not part of the format",
-                        json_object_iter_key(at));
+    if (known == json_object_size(object))
+        return true;
+    FOR_EACH_KEY (key, object) {
+        const struct field *field = layout_field(layout, key);
+        if (!field || field->since > format)
+            return FAIL(error, STATUS_USAGE, "\"%.80s\" is not part of the format", key);
     }
     return true;
 }
@@ -193,11 +193,10 @@ static bool read_list(const struct field *field, GPtrArray *items, const json_t 
 
 static bool read_map(const struct field *field, GPtrArray *items, const json_t *map, int format,
                      GError **error) {
-    const char *key = NULL;
-    const json_t *object = NULL;
-    json_object_foreach ((json_t *)map, key, object) {
+    const struct layout rest = {.fields = field->of->fields + 1}; // the key is the first
+    FOR_EACH_MEMBER (key, object, map) {
         void *one = layout_append(field->of, items, key);
-        if (!read_members(field->of->fields + 1, one, object, format, error)) {
+        if (!layout_read(&rest, one, object, format, error)) {
             g_prefix_error(error, "%s %.200s: ", field->of->noun, key);
             return false;
         }
@@ -247,9 +246,4 @@ bool field_read(const struct field *field, void *item, const json_t *value, int 
     default:
         return read_map(field, FIELD_AT(GPtrArray *, item, field), value, format, error);
     }
-}
-
-bool layout_read(const struct layout *layout, void *item, const json_t *object, int format,
-                 GError **error) {
-    return read_members(layout->fields, item, object, format, error);
 }

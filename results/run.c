@@ -1,6 +1,7 @@
 // Making a run, and looking things up in it.
 #include "results/run.h"
 
+#include "base/text.h"
 #include "code/digest.h"
 
 static const double NEAR = 0.1;
@@ -82,10 +83,8 @@ void variant_set_texts(struct variant_result *v, GHashTable *texts, const char *
 }
 
 void variant_note(struct variant_result *v, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *remark = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *remark = NULL;
+    FORMAT_ARGUMENTS(remark, format);
     if (strstr(v->note, remark))
         return;
     g_autofree char *before = v->note;

@@ -219,7 +219,6 @@ GPtrArray *case_summarised_afresh(const struct case_result *c);
 
 // All NaN where there is none, also for a NULL variant.
 struct interval variant_interval(const struct variant_result *v, enum quantity quantity);
-struct bounds variant_sampled(const struct variant_result *v, enum quantity quantity);
 
 // The range to expect on another card, around the median of the cards. All NaN for fewer than two.
 struct interval variant_card_range(const struct variant_result *v, enum quantity quantity);

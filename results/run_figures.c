@@ -86,13 +86,6 @@ struct interval variant_interval(const struct variant_result *v, enum quantity q
                                         : v->difference;
 }
 
-struct bounds variant_sampled(const struct variant_result *v, enum quantity quantity) {
-    return !v                           ? (struct bounds){NAN, NAN}
-           : quantity == QUANTITY_COST  ? v->sampled_cost
-           : quantity == QUANTITY_RATIO ? v->sampled_ratio
-                                        : v->sampled_difference;
-}
-
 struct interval variant_card_range(const struct variant_result *v, enum quantity quantity) {
     return v && v->cards.count > 1 ? v->cards.figures[quantity] : NO_INTERVAL;
 }
@@ -104,7 +97,9 @@ bool variant_is_on_host(const struct case_result *c, const struct variant_result
 
 unsigned variant_floored_ends(const struct variant_result *v, enum quantity quantity) {
     const struct interval wide = variant_interval(v, quantity);
-    const struct bounds sampled = variant_sampled(v, quantity);
+    const struct bounds sampled = quantity == QUANTITY_COST    ? v->sampled_cost
+                                  : quantity == QUANTITY_RATIO ? v->sampled_ratio
+                                                               : v->sampled_difference;
     return (wide.low < sampled.low ? 1U : 0U) + (wide.high > sampled.high ? 1U : 0U);
 }
 

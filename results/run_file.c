@@ -1,5 +1,7 @@
 #include "results/run_file.h"
 
+#include "results/json_loops.h"
+
 static const char FORMAT[] = "addrbench-run";
 
 static bool read_version(const json_t *root, int *format, GError **error) {
@@ -16,9 +18,7 @@ static bool read_version(const json_t *root, int *format, GError **error) {
 }
 
 static bool read_texts(struct run *run, json_t *texts, GError **error) {
-    const char *hash = NULL;
-    const json_t *text = NULL;
-    json_object_foreach (texts, hash, text)
+    FOR_EACH_MEMBER (hash, text, texts)
         g_hash_table_insert(run->texts, g_strdup(hash), g_strdup(json_string_value(text)));
     return json_is_object(texts) || FAIL(error, STATUS_USAGE, "\"texts\" must be an object");
 }

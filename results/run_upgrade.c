@@ -44,10 +44,9 @@ static void read_code(const struct run *run, struct variant_result *v, const GAr
     g_autoptr(GArray) changes = tallies_difference(loop, baseline);
     v->ptx_digest = ptx ? digest_ptx(ptx) : NULL;
     v->loop_length = loop->len ? (long)tally_count(loop, NULL) : NO_INTEGER;
-    for (unsigned i = 0; loop->len && baseline->len && i < changes->len; i++) {
-        const struct opcode_change *change = &g_array_index(changes, struct opcode_change, i);
-        variant_add_opcode(v, change->opcode, change->count);
-    }
+    if (loop->len && baseline->len)
+        FOR_EACH_IN (const struct opcode_change, change, changes)
+            variant_add_opcode(v, change->opcode, change->count);
 }
 
 void case_upgrade(const struct run *run, struct case_result *c) {

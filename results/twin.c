@@ -1,6 +1,7 @@
 // The twin format, field by field.
 #include "results/twin.h"
 
+#include "base/text.h"
 #include "results/run.h"
 
 const char *const hit_names[] = {"global", "shared", "local", "const", "cluster"};
@@ -94,8 +95,7 @@ const struct layout twin_run_layout = {sizeof(struct twin_run), (const struct fi
 struct twin_run *twin_run_create(void) {
     g_autoptr(Run) model = run_create();
     struct twin_run *run = layout_new(&twin_run_layout);
-    g_autofree char *id = g_strconcat("twin-", model->id, NULL);
-    text_replace(&run->id, id);
+    text_replace(&run->id, text_kept("twin-%s", model->id));
     text_replace(&run->date, model->date);
     return run;
 }
@@ -106,29 +106,24 @@ void twin_run_free(struct twin_run *run) {
 
 static void add_distinct(char **list, const char *item) {
     g_auto(GStrv) items = g_strsplit(*list, " and ", -1);
-    g_autofree char *longer = g_strconcat(*list, **list ? " and " : "", item, NULL);
     if (!g_strv_contains((const char *const *)items, item))
-        text_replace(list, longer);
+        text_replace(list, text_kept("%s%s%s", *list, **list ? " and " : "", item));
 }
 
 void twin_run_add_gpu(struct twin_run *run, const char *name, int arch, int driver_release) {
     g_autofree char *gpu = g_utf8_make_valid(name, -1);
-    g_autofree char *target = g_strdup_printf("sm_%d", arch);
-    g_autofree char *driver =
-        g_strdup_printf("%d.%d", driver_release / 1000, driver_release % 1000 / 10);
     add_distinct(&run->gpu, gpu);
-    add_distinct(&run->arch, target);
-    add_distinct(&run->driver, driver);
+    add_distinct(&run->arch, text_kept("sm_%d", arch));
+    add_distinct(&run->driver,
+                 text_kept("%d.%d", driver_release / 1000, driver_release % 1000 / 10));
 }
 
 char *twin_run_text(const struct twin_run *run) {
     json_auto_t *document =
         json_pack("{s:s, s:i, s:o}", "format", TWIN_FORMAT, "format_version", TWIN_FORMAT_VERSION,
                   "twin", layout_to_json(&twin_run_layout, run));
-    char *text = json_dumps(document, JSON_INDENT(1));
-    char *line = g_strconcat(text, "\n", NULL);
-    free(text);
-    return line;
+    g_autofree char *text = json_dumps(document, JSON_INDENT(1));
+    return g_strconcat(text, "\n", NULL);
 }
 
 static bool all_positive(const GArray *values, unsigned count) {

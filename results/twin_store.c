@@ -1,5 +1,7 @@
 #include "results/store_private.h"
 
+#include "results/json_loops.h"
+
 bool is_twin_name(const char *name) {
     return name && g_regex_match_simple("^\\s*twin(-[0-9a-f]*)?\\s*$", name,
                                         G_REGEX_CASELESS | G_REGEX_RAW, 0);
@@ -14,8 +16,7 @@ static bool add_rows(json_t *rows, struct source *source, GError **error) {
                         " ifnull(julianday(created), 0) AS day FROM twins ORDER BY day, rowid",
                         source->version < 3 ? "NULL" : "origin");
     json_auto_t *found = sql_query(source->db, sql, NULL, error);
-    for (size_t i = 0; i < json_array_size(found); i++) {
-        json_t *row = json_array_get(found, i);
+    FOR_EACH_ITEM (row, found) {
         size_t at = json_array_size(rows);
         while (at && get_number(json_array_get(rows, at - 1), "day") > get_number(row, "day"))
             at--;

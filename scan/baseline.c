@@ -5,6 +5,7 @@
 #include "code/function.h"
 #include "code/symbol.h"
 #include "results/json_file.h"
+#include "results/json_loops.h"
 
 #define EVERY_ARCH "every architecture"
 #define OLDER "without hazards" // a member of the counts of a baseline from before those columns
@@ -107,9 +108,7 @@ static json_t *count_functions(const GPtrArray *functions, bool hazards) {
 // Takes the kernel's counts off the limits, and says what they exceed.
 static GPtrArray *spend(const char *title, json_t *kinds, json_t *limits, bool by_count) {
     GPtrArray *excesses = texts_new();
-    const char *kind = NULL;
-    const json_t *now = NULL;
-    json_object_foreach (kinds, kind, now) {
+    FOR_EACH_MEMBER (kind, now, kinds) {
         const bool hazard = g_str_equal(kind, FENCES) || g_str_equal(kind, COPIED);
         json_t *before = json_object_get(limits, kind);
         json_t *spare = json_object_get(limits, ANY_KIND);
@@ -148,15 +147,11 @@ static bool same_base_name(const char *a, const char *b) {
 static json_t *nearest_limits(json_t *files, const char *file, json_t *kinds) {
     json_t *best = NULL;
     double best_rank = INFINITY;
-    const char *name = NULL;
-    json_t *limits = NULL;
-    json_object_foreach (files, name, limits) {
+    FOR_EACH_MEMBER (name, limits, files) {
         json_auto_t *left = json_deep_copy(limits);
         g_autoptr(GPtrArray) excesses = spend("", kinds, left, true);
         double rank = 2e12 * !same_base_name(name, file) + 1e12 * (excesses->len > 0);
-        const char *kind = NULL;
-        const json_t *pair = NULL;
-        json_object_foreach (left, kind, pair)
+        FOR_EACH_MEMBER (kind, pair, left)
             rank += (double)count_at(pair, 0);
         best = rank < best_rank ? limits : best;
         best_rank = fmin(rank, best_rank);
@@ -168,9 +163,7 @@ static void compare_kernel(const char *title, json_t *files, const json_t *allow
                            GPtrArray *excesses) {
     json_auto_t *limits = json_deep_copy(allowed);
     for (int named = 1; named >= 0; named--) {
-        const char *file = NULL;
-        json_t *kinds = NULL;
-        json_object_foreach (files, file, kinds) {
+        FOR_EACH_MEMBER (file, kinds, files) {
             json_t *own = json_object_get(limits, file);
             if ((own != NULL) == named)
                 g_ptr_array_extend_and_steal(
@@ -192,9 +185,7 @@ GPtrArray *baseline_excesses(const json_t *baseline, const GPtrArray *functions,
              (function->called_in_loop && function->sites->len)))
             texts_add(warnings, g_strdup("the baseline does not count fences, copies to the stack "
                                          "or calls in loops, so those are not guarded"));
-    const char *arch = NULL;
-    json_t *kernels = NULL;
-    json_object_foreach (counts, arch, kernels) {
+    FOR_EACH_MEMBER (arch, kernels, counts) {
         const bool known = json_object_get(baseline, arch) != NULL;
         const json_t *limits = json_object_get(baseline, known ? arch : EVERY_ARCH);
         if (!known && limits)
@@ -202,9 +193,7 @@ GPtrArray *baseline_excesses(const json_t *baseline, const GPtrArray *functions,
                       g_strdup_printf(
                           "the baseline has no %s, so only new kinds of generic access fail there",
                           arch));
-        const char *name = NULL;
-        json_t *files = NULL;
-        json_object_foreach (kernels, name, files) {
+        FOR_EACH_MEMBER (name, files, kernels) {
             g_autofree char *title = g_strdup_printf("%s on %s", name, arch);
             compare_kernel(title, files, json_object_get(limits, name), known, excesses);
         }

@@ -1,5 +1,6 @@
 #include "scan/compiler.h"
 
+#include "base/text.h"
 #include "base/tool.h"
 
 #include <stdlib.h>
@@ -15,13 +16,6 @@ static const struct build {
     {"lineinfo", {"-lineinfo"}, {"-O3", "-gline-tables-only"}},
 };
 
-void compiler_free(struct compiler *compiler) {
-    g_free(compiler->path);
-    g_free(compiler->version);
-    g_free(compiler->toolkit);
-    g_free(compiler);
-}
-
 // The version follows `marker` in what --version prints.
 static struct compiler *compiler_new(const char *name, const char *path, const char *marker,
                                      GError **error) {
@@ -35,20 +29,19 @@ static struct compiler *compiler_new(const char *name, const char *path, const c
         return NULL;
     }
     version += strlen(marker);
-    struct compiler *compiler = g_new0(struct compiler, 1);
-    compiler->name = name;
-    compiler->path = g_strdup(path);
-    compiler->version = g_strndup(version, strspn(version, G_CSET_DIGITS "."));
-    return compiler;
+    const struct compiler compiler = {
+        name, g_intern_string(path),
+        .version = text_kept("%.*s", (int)strspn(version, G_CSET_DIGITS "."), version)};
+    return g_memdup2(&compiler, sizeof compiler);
 }
 
 struct compiler *compiler_nvcc(GError **error) {
     g_autofree char *path = tool_require("nvcc", error);
     struct compiler *nvcc = path ? compiler_new("nvcc", path, ", V", error) : NULL;
     if (nvcc) {
-        char *real = realpath(path, NULL);
-        nvcc->toolkit = g_canonicalize_filename("../..", real ? real : path);
-        free(real);
+        g_autofree char *real = realpath(path, NULL);
+        g_autofree char *toolkit = g_canonicalize_filename("../..", real ? real : path);
+        nvcc->toolkit = g_intern_string(toolkit);
     }
     return nvcc;
 }
@@ -64,7 +57,7 @@ struct compiler *compiler_clang(const char *program, const struct compiler *nvcc
     g_autoptr(Workspace) folder = clang ? workspace_new(error) : NULL;
     if (!folder)
         return NULL;
-    clang->toolkit = g_strdup(nvcc->toolkit);
+    clang->toolkit = nvcc->toolkit;
     g_autofree char *cubin = g_build_filename(folder, "empty.cubin", NULL);
     g_autoptr(GError) cause = NULL;
     if (compiler_run(clang, "", arch, "/dev/null", cubin, &cause))

@@ -4,9 +4,9 @@
 #include "base/error.h"
 
 typedef struct compiler {
-    const char *name; // "nvcc" or "clang"
-    char *path, *version;
-    char *toolkit; // the folder of nvcc's toolkit, whose headers and ptxas clang uses too
+    const char *name;           // "nvcc" or "clang"
+    const char *path, *version; // interned, as is the next
+    const char *toolkit; // the folder of nvcc's toolkit, whose headers and ptxas clang uses too
 } Compiler;
 
 struct compiler *compiler_nvcc(GError **error);
@@ -16,8 +16,7 @@ struct compiler *compiler_nvcc(GError **error);
 struct compiler *compiler_clang(const char *program, const struct compiler *nvcc, int arch,
                                 GError **error);
 
-void compiler_free(struct compiler *compiler);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compiler, compiler_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compiler, g_free)
 
 // `build` is "" for an optimised whole program, or "separate", "debug" or "lineinfo". The paths are
 // absolute.

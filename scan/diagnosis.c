@@ -52,10 +52,6 @@ static const struct location *place_of_step(struct lines lines, const struct ste
     return step ? place_of(lines, step->routine->symbol, step->statement) : NULL;
 }
 
-static const char *place_text(const struct location *place) {
-    return text_kept("%s:%u", place->file, place->line);
-}
-
 // nvcc gives arithmetic on a constant address the line of one of its uses.
 static bool is_moved(struct lines lines, const struct ptx_kernel *kernel, struct cause cause,
                      const struct location *place) {
@@ -75,8 +71,7 @@ static const char *fix_of(struct lines lines, struct cause cause) {
     const struct location *chain = step && step->operation >= DO_ADD && step->operation <= DO_EITHER
                                        ? own_chain(lines, step->routine->symbol, step->statement)
                                        : NULL;
-    g_autofree char *header =
-        chain && path_is_toolkits(chain->file) ? g_path_get_basename(chain->file) : NULL;
+    const char *header = toolkit_header(chain);
     return header ? text_kept("%s does this, so write your own in its place, and there %s", header,
                               cause.fix)
                   : cause.fix;
@@ -85,18 +80,18 @@ static const char *fix_of(struct lines lines, struct cause cause) {
 struct diagnosis diagnosis_of_cause(struct lines lines, const struct ptx_kernel *kernel,
                                     struct cause cause) {
     const struct location *place = place_of_step(lines, cause.step);
-    g_autofree char *spaces = spaces_text(cause.spaces);
-    const char *space = cause.spaces == UNKNOWN
-                            ? "the space is unknown"
-                            : text_kept("%s%s", cause.sure ? "" : "most likely ", spaces);
+    const char *space =
+        cause.spaces == UNKNOWN
+            ? "the space is unknown"
+            : text_kept("%s%s", cause.sure ? "" : "most likely ", spaces_text(cause.spaces));
     const char *detail = cause.detail ? text_kept(": %s", cause.detail) : "";
     const char *text =
         !place              ? text_kept("cannot tell: %s", cause.how)
-        : cause.is_sentence ? text_kept("%s; at %s %s", space, place_text(place), cause.how)
+        : cause.is_sentence ? text_kept("%s; at %s %s", space, location_text(place), cause.how)
         : is_moved(lines, kernel, cause, place)
             ? text_kept("%s; lost %s%s, which the PTX shows only at one of its uses, %s", space,
-                        cause.how, detail, place_text(place))
-            : text_kept("%s; lost at %s %s%s", space, place_text(place), cause.how, detail);
+                        cause.how, detail, location_text(place))
+            : text_kept("%s; lost at %s %s%s", space, location_text(place), cause.how, detail);
     return (struct diagnosis){false,       cause.spaces,         place, cause.how, text,
                               cause.idiom, fix_of(lines, cause), NULL};
 }
@@ -108,7 +103,7 @@ struct diagnosis diagnosis_of_bug(struct lines lines, const struct misuse *use) 
                               cause.spaces,
                               place,
                               cause.how,
-                              text_kept("%s, at %s", cause.how, place_text(place)),
+                              text_kept("%s, at %s", cause.how, location_text(place)),
                               .fix = cause.fix};
 }
 

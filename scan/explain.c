@@ -80,7 +80,7 @@ static enum fit fit_of(const struct subject *subject, const struct ptx_site *can
 
 static struct diagnosis diagnose(const struct subject *subject, const struct ptx_site *access,
                                  const struct site *site) {
-    FOR_EACH_IN (const struct trace_bug, bug, trace_bugs(subject->trace))
+    FOR_EACH_IN (const struct trace_bug, bug, subject->trace->bugs)
         if (bug->use.step->statement == access->statement)
             return diagnosis_of_bug(subject->lines, &bug->use);
     const struct ptx_module *module = subject->kernel->module;
@@ -250,9 +250,9 @@ static void conclude(const struct explainer *explainer, const struct comparison 
     const struct trial *before = comparison->before;
     const struct trial *after = comparison->after;
     struct diagnosis *diagnosis = comparison->diagnosis;
-    g_autofree char *tallies = before->tallies && after->tallies
-                                   ? tallies_change_text(before->tallies, after->tallies)
-                                   : NULL;
+    const char *tallies = before->tallies && after->tallies
+                              ? tallies_change_text(before->tallies, after->tallies)
+                              : NULL;
     const char *change = tallies ? text_kept("%s%s", tallies, comparison->remark)
                                  : "cannot tell: ptxas does not assemble it on its own";
     if (!diagnosis) {
@@ -297,7 +297,7 @@ static GPtrArray *functions_in(const struct explainer *explainer, const char *se
 
 static void add_bugs(const struct subject *subject, GPtrArray *functions,
                      const struct ptx_symbol *root) {
-    FOR_EACH_IN (const struct trace_bug, bug, trace_bugs(subject->trace)) {
+    FOR_EACH_IN (const struct trace_bug, bug, subject->trace->bugs) {
         if (bug->root != root)
             continue;
         if (!functions->len)
@@ -350,7 +350,8 @@ static void explain_strangers(struct subject subject, GPtrArray *functions,
                 ? ptx_find(source->module, function->symbol + strlen(root->name) + 2)
                 : NULL;
         if (!own || !own->body || !function->sites->len ||
-            (trace_reaches(subject.trace, own) && g_ptr_array_find(kernel->symbols, own, NULL)))
+            (g_hash_table_contains(subject.trace->reached, own) &&
+             g_ptr_array_find(kernel->symbols, own, NULL)))
             continue;
         g_autoptr(GPtrArray) alone = g_ptr_array_new();
         g_ptr_array_add(alone, g_ptr_array_remove_index(functions, i));
@@ -369,10 +370,8 @@ static void explain_root(struct explainer *explainer, const struct ptx_source *s
     g_autoptr(Trace) own = root->kind == PTX_KERNEL ? trace_new(source->module, root) : NULL;
     const struct subject subject = {
         explainer, {source, functions}, NULL, own ? own : trace_of_all(source, whole), NULL};
-    if (g_ptr_array_find((GPtrArray *)trace_abandoned(subject.trace), root, NULL))
-        explainer->limit =
-            text_kept("a function takes the tracer more than its limit of %d million steps",
-                      MOST_MILLION_STEPS);
+    if (g_ptr_array_find(subject.trace->abandoned, root, NULL))
+        explainer->limit = "a function takes " TRACER_LIMIT;
     add_bugs(&subject, functions, root);
     FOR_EACH (struct function, function, functions)
         FOR_EACH_IN (struct hazard, hazard, function->hazards)

@@ -1,5 +1,6 @@
 #include "scan/finding.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "code/cause.h"
 #include "code/location.h"
@@ -19,7 +20,8 @@ static void finding_free(void *pointer) {
 struct ranking {
     const struct run *run;
     GPtrArray *findings;
-    GHashTable *by_key, *excesses;
+    GHashTable *by_key;
+    json_t *excesses; // what find_excess() has answered
 };
 
 // `what` tells apart the findings of one line.
@@ -37,17 +39,15 @@ static struct scan_finding *finding_of(const struct ranking *ranking,
     struct scan_finding *finding = g_hash_table_lookup(ranking->by_key, key);
     if (!finding) {
         finding = g_new(struct scan_finding, 1);
-        *finding = (struct scan_finding){line,
-                                         chain,
-                                         function,
-                                         NULL,
-                                         standing,
-                                         g_array_new(false, false, sizeof(struct member)),
-                                         g_ptr_array_new(),
-                                         g_hash_table_new(g_str_hash, g_str_equal),
-                                         texts_new(),
-                                         0,
-                                         0};
+        *finding =
+            (struct scan_finding){line,
+                                  chain,
+                                  function,
+                                  .standing = standing,
+                                  .members = g_array_new(false, false, sizeof(struct member)),
+                                  .hazards = g_ptr_array_new(),
+                                  .kernels = g_hash_table_new(g_str_hash, g_str_equal),
+                                  .archs = texts_new()};
         g_ptr_array_add(ranking->findings, finding);
     }
     g_hash_table_insert(ranking->by_key, key, finding);
@@ -87,13 +87,9 @@ static double find_excess(const struct run *run, const struct site *site) {
 static double excess_of(const struct ranking *ranking, const struct site *site) {
     g_autofree char *key = g_strdup_printf("%s %s %u %u", site->kind.access, site->kind.operation,
                                            price_forms(site->form, site->fence), spaces_of(site));
-    double *excess = g_hash_table_lookup(ranking->excesses, key);
-    if (!excess) {
-        excess = g_new(double, 1);
-        *excess = find_excess(ranking->run, site);
-        g_hash_table_insert(ranking->excesses, g_steal_pointer(&key), excess);
-    }
-    return *excess;
+    if (!json_object_get(ranking->excesses, key))
+        set_number(ranking->excesses, key, find_excess(ranking->run, site));
+    return get_number(ranking->excesses, key);
 }
 
 // A finding weighs what it does in the function where it weighs most: its instances do not all run.
@@ -162,7 +158,7 @@ static int compare_findings(const void *first, const void *second) {
 
 GPtrArray *findings_rank(const GPtrArray *functions, const struct run *run) {
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) excesses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    json_auto_t *excesses = json_object();
     const struct ranking ranking = {run, g_ptr_array_new_with_free_func(finding_free), by_key,
                                     excesses};
     FOR_EACH (const struct function, function, functions)

@@ -5,6 +5,7 @@
 #include "base/tool.h"
 #include "code/advice.h"
 #include "code/disassemble.h"
+#include "results/json_loops.h"
 
 // An idiom has two sides: itself and its fix.
 static const struct side {
@@ -45,9 +46,7 @@ static GPtrArray *unit_functions(GArray *units, const json_t *source, const char
 static GPtrArray *side_functions(GArray *units, const json_t *idiom, const struct side *side,
                                  int arch) {
     GPtrArray *functions = g_ptr_array_new();
-    size_t i = 0;
-    const json_t *source = NULL;
-    json_array_foreach (json_object_get(idiom, "sources"), i, source)
+    FOR_EACH_ITEM (source, json_object_get(idiom, "sources"))
         g_ptr_array_extend(functions,
                            unit_functions(units, source, get_text(idiom, side->build), arch), NULL,
                            NULL);
@@ -71,10 +70,7 @@ static bool compile_unit(unsigned index, void *context, GError **error) {
 // of any kind: a kernel that is missing, or was optimised away, is not a clean one. Adds to
 // `copied_bytes` what it copies of its parameters to the stack.
 static json_t *count_generic(const GPtrArray *all, const char *kernel, unsigned *copied_bytes) {
-    g_autofree char *escaped = g_regex_escape_string(kernel, -1);
-    g_autofree char *whole = g_strconcat("^", escaped, "$", NULL);
-    g_autoptr(GRegex) pattern = g_regex_new(whole, 0, 0, NULL);
-    g_autoptr(GPtrArray) functions = functions_select(all, pattern);
+    g_autoptr(GPtrArray) functions = functions_named(all, kernel);
     json_auto_t *counts = json_object();
     bool any = false;
     FOR_EACH (const struct function, function, functions) {
@@ -96,7 +92,7 @@ static bool add_results(json_t *idiom, GArray *units, const GArray *archs, GErro
     json_object_set_new(idiom, "archs", results);
     for (unsigned a = 0; a < archs->len; a++) {
         const int arch = g_array_index(archs, int, a);
-        g_autofree char *name = g_strdup_printf("sm_%d", arch);
+        const char *name = text_kept("sm_%d", arch);
         json_t *result = json_object();
         json_object_set_new(results, name, result);
         for (const struct side *side = sides; side < sides + G_N_ELEMENTS(sides); side++) {
@@ -135,8 +131,8 @@ json_t *idiom_with_fix(const char *name, GError **error) {
     char *code = strstr(text, mark);
     if (!code) {
         g_autoptr(GPtrArray) names = texts_new();
-        for (size_t i = 0; i < json_array_size(idioms_listed()); i++)
-            texts_add(names, g_strdup(get_text(json_array_get(idioms_listed(), i), "idiom")));
+        FOR_EACH_ITEM (other, idioms_listed())
+            texts_add(names, g_strdup(get_text(other, "idiom")));
         g_autofree char *list = texts_join(names, ", ", G_MAXUINT);
         error_set(error, STATUS_USAGE, "there is no idiom '%s'; there are %s", name, list);
         return NULL;
@@ -162,10 +158,8 @@ json_t *idiom_table_compile(const struct compiler *compiler, const GArray *archs
         return NULL;
     g_autoptr(GArray) units = g_array_new(false, false, sizeof(struct unit));
     g_array_set_clear_func(units, unit_clear);
-    size_t i = 0;
-    json_t *idiom = NULL;
     for (unsigned a = 0; a < archs->len; a++)
-        json_array_foreach (idioms, i, idiom)
+        FOR_EACH_ITEM (idiom, idioms)
             for (size_t s = 0; s < G_N_ELEMENTS(sides); s++)
                 g_ptr_array_unref(
                     side_functions(units, idiom, &sides[s], g_array_index(archs, int, a)));
@@ -173,7 +167,7 @@ json_t *idiom_table_compile(const struct compiler *compiler, const GArray *archs
     struct job job = {compiler, sources, workspace, units};
     if (!workspace || !parallel_for(units->len, compile_unit, &job, progress, context, error))
         return NULL;
-    json_array_foreach (idioms, i, idiom)
+    FOR_EACH_ITEM (idiom, idioms)
         if (!add_results(idiom, units, archs, error))
             return NULL;
     return json_pack("{s:s, s:s, s:O}", "compiler", compiler->name, "version", compiler->version,

@@ -48,10 +48,6 @@ static struct price variants_price(const struct run *run, const char *name, cons
     };
 }
 
-static struct price key_price(const struct query *query, const struct price_key *key) {
-    return variants_price(query->run, key->case_name, "generic", "explicit");
-}
-
 unsigned price_forms(enum form form, const char *fence) {
     return 1U << form | (!fence ? 0
                                 : (has_modifier(fence, "SC") ? FENCE_SC : 0) |
@@ -91,7 +87,7 @@ static struct price plain_price(const struct query *query, const char *operation
             (past_l1 ? g_str_has_prefix(key->case_name, "load/global-l2/") &&
                            g_str_has_suffix(key->case_name, "/throughput")
                      : !key->condition))
-            price = key_price(query, key);
+            price = variants_price(query->run, key->case_name, "generic", "explicit");
     return price;
 }
 
@@ -109,9 +105,8 @@ static const char *equivalent(const char *operation) {
         {"^(min|max|and|or|xor)\\.[bu]64$", "add.u64"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
-        g_autoptr(GRegex) step = g_regex_new(steps[i].pattern, 0, 0, NULL);
-        g_autofree char *next =
-            g_regex_replace(step, operation, -1, 0, steps[i].replacement, 0, NULL);
+        g_autofree char *next = g_regex_replace(regex_of(steps[i].pattern), operation, -1, 0,
+                                                steps[i].replacement, 0, NULL);
         if (!g_str_equal(next, operation))
             return g_intern_string(next);
     }
@@ -126,7 +121,8 @@ static bool widen(struct price *price, const struct query *query, const char *op
     FOR_EACH (const struct price_key, key, catalogue_builtin()->prices) {
         if (!key_fits(key, query, operation) || (!key->condition && !usual))
             continue;
-        const struct price other = key_price(query, key);
+        const struct price other =
+            variants_price(query->run, key->case_name, "generic", "explicit");
         const struct extreme extreme = {other.generic / other.explicit,
                                         usual ? usual : key->condition, borrowed};
         if (price->verdict == VERDICT_SAME && !price->unmeasured &&
@@ -152,13 +148,12 @@ static void add_forms(struct price *price, const struct query *query, const char
         {FORM_ADJACENT, ".adjacent", "where explicit ones would fuse"},
         {FORM_MATRIX, ".matrix", "in place of LDSM"},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
-        g_autofree char *name = g_strconcat(operation, forms[i].suffix, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
         if (query->forms & 1U << forms[i].form &&
             (forms[i].form != FORM_MATRIX || g_str_equal(query->space, "shared")) &&
-            !widen(price, query, name, forms[i].condition, NULL))
+            !widen(price, query, text_kept("%s%s", operation, forms[i].suffix), forms[i].condition,
+                   NULL))
             price->unmeasured = forms[i].condition;
-    }
 }
 
 // Most conditions are measured on one operation only. They still forbid calling its kin the same.

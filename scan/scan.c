@@ -147,16 +147,16 @@ static bool gather(const struct plan *plan, const struct input *input, GError **
     FOR_EACH_IN (struct job, job, plan->jobs) {
         if (job->input != input)
             continue;
-        any |= job->functions->len || job->left_out;
-        if (job->functions->len + job->left_out && image_of(job)->form == IMAGE_PTX)
+        const bool has_code = job->functions->len || job->left_out;
+        any |= has_code;
+        if (has_code && image_of(job)->form == IMAGE_PTX)
             texts_add(scan->notes,
                       g_strdup_printf("PTX in %s was assembled for %s with ptxas %s; a driver's "
                                       "compiler may make other code of it.",
                                       input->name, job->arch,
                                       plan->context.toolchain->ptxas_version));
-        if (job->gap)
-            texts_add(scan->gaps, g_steal_pointer(&job->gap));
-        if (job->functions->len + job->left_out)
+        texts_add(scan->gaps, g_steal_pointer(&job->gap));
+        if (has_code)
             texts_add(scan->archs, g_strdup(job->arch));
         if (job->unchecked)
             texts_add(scan->unchecked, g_strdup_printf("%s, for %s: %s", job->container->name,

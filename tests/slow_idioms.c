@@ -9,7 +9,7 @@ TEST(the_published_nvcc_table_is_what_the_sources_give) {
     g_autoptr(Compiler) nvcc = compiler_nvcc(NULL);
     assert_non_null(nvcc);
     if (!text_is(published, "version", nvcc->version)) {
-        g_clear_pointer(&nvcc, compiler_free); // skip() does not return
+        g_clear_pointer(&nvcc, g_free); // skip() does not return
         skip();
     }
     assert_exit(ADDRBENCH("idioms", "--arch=all", "--out=."), 0);

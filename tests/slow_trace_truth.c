@@ -24,7 +24,7 @@ static unsigned traced_spaces(const struct ptx_module *module, char **row) {
             spaces |=
                 cause_of(trace, access, (struct circumstances){.dialect = module->dialect}).spaces;
     }
-    assert_true(!trace || !trace_bugs(trace)->len);
+    assert_true(!trace || !trace->bugs->len);
     return spaces;
 }
 

@@ -34,7 +34,7 @@ static void check_kernel(const struct ptx_kernel *kernel, bool audited) {
             ptx_site_allows(ptx_site_at(kernel, i), SPACE_SHARED) ? SPACE_SHARED : SPACE_GLOBAL;
     g_autofree char *twin =
         ptx_mend(kernel, NULL, (struct ptx_rewrite){.spaces = spaces, .borrows = true});
-    g_autofree char *watch = watch_module(&(struct watching){kernel, 32, .cooperative = true});
+    g_autofree char *watch = watch_module(kernel, 32, true);
     unsigned generic = 0;
     must_assemble(kernel->entry->name, twin, audited ? &generic : NULL);
     must_assemble(kernel->entry->name, watch, NULL);

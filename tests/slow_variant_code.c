@@ -161,7 +161,7 @@ TEST(so_does_a_clang_that_can_compile_for_this_toolkit) {
     g_autoptr(Compiler) nvcc = compiler_nvcc(NULL);
     g_autoptr(Compiler) clang = compiler_clang(NULL, nvcc, ARCH, NULL);
     if (!clang) {
-        g_clear_pointer(&nvcc, compiler_free); // skip() does not return
+        g_clear_pointer(&nvcc, g_free); // skip() does not return
         skip();
     }
     check_with(clang);

@@ -22,12 +22,6 @@ static bool is_answered(struct finding finding) {
     return false;
 }
 
-static int dearest_first(const void *a, const void *b) {
-    const double one = ((const struct finding *)a)->variant->ratio.middle;
-    const double other = ((const struct finding *)b)->variant->ratio.middle;
-    return (one < other) - (one > other);
-}
-
 TEST(each_of_a_published_runs_ten_largest_ratios_is_in_an_answer) {
     g_autoptr(Store) store =
         store_open_to_read(BUILD_DIRECTORY "/share/addrbench/published.db", NULL);
@@ -43,7 +37,7 @@ TEST(each_of_a_published_runs_ten_largest_ratios_is_in_an_answer) {
                 const struct finding finding = finding_at(run, c, v);
                 g_array_append_vals(all, &finding, isfinite(finding.variant->ratio.middle));
             }
-        g_array_sort(all, dearest_first);
+        g_array_sort(all, finding_dearest_first);
         g_array_set_size(all, 10);
         FOR_EACH_IN (const struct finding, finding, all)
             if (++checked && !is_answered(*finding))

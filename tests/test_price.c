@@ -4,10 +4,7 @@
 #include "tests/fixtures/scan/prices.h"
 
 #define assert_price(run, access, operation, space, forms, expected)                               \
-    do {                                                                                           \
-        g_autofree char *text = price_text(price_find(run, access, operation, space, forms));      \
-        assert_string_equal(text, expected);                                                       \
-    } while (0)
+    assert_string_equal(price_text(price_find(run, access, operation, space, forms)), expected)
 
 // Every case that has a price key, all with equal twins.
 static struct run *level_run(void) {

@@ -124,7 +124,7 @@ TEST(names_are_scoped_and_every_form_of_address_assembles) {
             value_spaces(trace_address(trace, ptx_site_at(kernel, i)->statement).address),
             IN(spaces[i]));
     g_autofree char *twin = ptx_mend(kernel, trace, (struct ptx_rewrite){spaces, .borrows = true});
-    g_autofree char *watch = watch_module(&(struct watching){.kernel = kernel, .registers = 32});
+    g_autofree char *watch = watch_module(kernel, 32, false);
     assert_int_equal(generic_in_machine_code(twin), 0);
     must_assemble(90, watch);
     assert_contains(twin, "cvt.f32.f16 f, low;");

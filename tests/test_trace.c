@@ -29,7 +29,7 @@ static void assert_spaces(const char *body, const char *expected) {
     const struct cause cause =
         cause_of(trace, ptx_site_at(kernel, kernel->sites->len - 1)->statement,
                  (struct circumstances){.dialect = DIALECT_CUDA});
-    g_autofree char *spaces = spaces_text(cause.spaces);
+    const char *spaces = spaces_text(cause.spaces);
     if (!g_str_equal(spaces, expected))
         fail_msg("%s, and not %s, after: %s", spaces, expected, body);
     if (cause.spaces & UNKNOWN && cause.fix)
@@ -129,9 +129,9 @@ TEST(each_undefined_use_is_a_bug_and_its_defined_neighbour_is_not) {
         for (unsigned side = 0; side < 2; side++) {
             g_autoptr(PtxModule) module = module_of(cases[i][side]);
             g_autoptr(Trace) trace = trace_new(module, NULL);
-            if (trace_bugs(trace)->len != !side)
-                fail_msg("%u bugs in: %s", trace_bugs(trace)->len, cases[i][side]);
-            FOR_EACH_IN (const struct trace_bug, bug, trace_bugs(trace))
+            if (trace->bugs->len != !side)
+                fail_msg("%u bugs in: %s", trace->bugs->len, cases[i][side]);
+            FOR_EACH_IN (const struct trace_bug, bug, trace->bugs)
                 assert_contains(cause_of_bug(&bug->use, DIALECT_PTX).how, cases[i][2]);
         }
 }

@@ -1,5 +1,6 @@
 #include "twin/child.h"
 
+#include "base/text.h"
 #include "base/tool.h"
 #include "harness/cupti_library.h"
 #include "twin/protocol.h"
@@ -119,14 +120,13 @@ bool child_has_ended(int *wait_status) {
     return true;
 }
 
-char *child_ending(int wait_status) {
+const char *child_ending(int wait_status) {
     if (timed_out)
-        return g_strdup("was stopped at --timeout");
+        return "was stopped at --timeout";
     if (WIFSIGNALED(wait_status))
-        return g_strdup_printf("was ended by signal %d (%s)", WTERMSIG(wait_status),
-                               g_strsignal(WTERMSIG(wait_status)));
-    return wait_status ? g_strdup_printf("exited with status %d", WEXITSTATUS(wait_status))
-                       : g_strdup("");
+        return text_kept("was ended by signal %d (%s)", WTERMSIG(wait_status),
+                         g_strsignal(WTERMSIG(wait_status)));
+    return wait_status ? text_kept("exited with status %d", WEXITSTATUS(wait_status)) : "";
 }
 
 bool worker_spawn(const char *memory_path, int *pid, int *socket, GError **error) {

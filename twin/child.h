@@ -24,8 +24,8 @@ bool child_start(char **command, struct agent_settings settings, unsigned timeou
 // Does not wait.
 bool child_has_ended(int *wait_status);
 
-// Such as "exited with status 3", or "" for status 0. The caller frees it.
-char *child_ending(int wait_status);
+// Such as "exited with status 3", or "" for status 0.
+const char *child_ending(int wait_status);
 
 // The socket that addrbench may be waiting on, or -1. Killing the child ends that wait too, as the
 // process behind the socket may be a grandchild.

@@ -1,7 +1,6 @@
 #include "twin/code.h"
 
 #include "base/list.h"
-#include "base/temporary.h"
 #include "code/cubin.h"
 #include "code/image.h"
 #include "code/inputs.h"
@@ -19,9 +18,8 @@ struct supplied {
 
 struct code {
     const struct archive *archive;
-    GHashTable *images; // by the name of its file
-    GHashTable
-        *modules; // an array of those behind some code, by its files and what the driver chose
+    GHashTable *images;  // by the name of its file
+    GHashTable *modules; // those behind some code, by its files and what the driver chose
     GPtrArray *supplied;
 };
 
@@ -40,13 +38,6 @@ static void supplied_free(void *data) {
     g_free(supplied);
 }
 
-static char *file_digest(const struct container *container) {
-    g_autoptr(GMappedFile) file =
-        container ? g_mapped_file_new(container->path, false, NULL) : NULL;
-    g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : NULL;
-    return bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_MD5, bytes) : NULL;
-}
-
 static bool supply(struct code *code, const char *path, GError **error) {
     const unsigned before = code->supplied->len;
     g_autoptr(Input) input = input_open(path, NULL, error);
@@ -63,25 +54,27 @@ static bool supply(struct code *code, const char *path, GError **error) {
                 return false;
             }
             supplied.text = g_bytes_new(text, strlen(text));
-            supplied.cubin_digest = file_digest(input_sibling(input, container, ".cubin"));
+            const struct container *beside = input_sibling(input, container, ".cubin");
+            g_autoptr(GBytes) cubin = beside ? cubin_map(beside->path, NULL) : NULL;
+            supplied.cubin_digest =
+                cubin ? g_compute_checksum_for_bytes(G_CHECKSUM_MD5, cubin) : NULL;
             g_ptr_array_add(code->supplied, g_memdup2(&supplied, sizeof supplied));
         }
     return code->supplied->len > before || FAIL(error, STATUS_USAGE, "%s holds no PTX", path);
 }
 
 struct code *code_new(const struct archive *archive, char **ptx_paths, GError **error) {
-    struct code *code = g_new(struct code, 1);
+    g_autoptr(Code) code = g_new(struct code, 1);
     *code = (struct code){
         archive, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, image_free),
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref),
         g_ptr_array_new_with_free_func(supplied_free)};
-    bool ok = true;
-    for (char **path = ptx_paths; ok && path && *path; path++)
-        if (!(ok = supply(code, *path, error)))
+    for (char **path = ptx_paths; path && *path; path++)
+        if (!supply(code, *path, error)) {
             g_prefix_error(error, "--ptx: ");
-    if (!ok)
-        g_clear_pointer(&code, code_free);
-    return code;
+            return NULL;
+        }
+    return g_steal_pointer(&code);
 }
 
 void code_free(struct code *code) {
@@ -98,10 +91,10 @@ static const struct program_image *add_image(struct code *code, const char *name
     const char *limit = memmem(data, size, option, strlen(option));
     g_autofree char *number = limit ? g_strndup(limit + strlen(option), 4) : NULL;
     g_autofree char *path = archive_path(code->archive, name);
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL); // a library's are large
+    GBytes *mapped = cubin_map(path, NULL); // a library's are large
     struct program_image *image = g_new(struct program_image, 1);
     *image = (struct program_image){
-        file ? g_mapped_file_get_bytes(file) : g_bytes_ref(bytes), container_open(path, path, NULL),
+        mapped ? mapped : g_bytes_ref(bytes), container_open(path, path, NULL),
         number && *number ? (unsigned)strtoul(number + 1, NULL, 10) : 0};
     g_hash_table_insert(code->images, g_strdup(name), image);
     return image;
@@ -171,13 +164,9 @@ static void add_carried(GPtrArray *texts, const struct program_image *image, int
     if (!first || first->form != IMAGE_CUBIN ||
         (first->in_fatbin && first->size > MOST_UNPACKED_BYTES))
         return;
-    const char *target = NULL;
-    g_autoptr(Workspace) folder = first->in_fatbin ? workspace_new(NULL) : NULL;
-    g_autofree char *path =
-        folder ? image_cubin(image->container, first, NULL, arch, folder, &target, NULL) : NULL;
-    g_autoptr(GBytes) cubin = path               ? cubin_map(path, NULL)
-                              : first->in_fatbin ? NULL
-                                                 : g_bytes_ref(image->bytes);
+    g_autoptr(GBytes) cubin = first->in_fatbin
+                                  ? cubin_of_image(image->container, first, NULL, arch, NULL)
+                                  : g_bytes_ref(image->bytes);
     if (cubin)
         g_ptr_array_extend_and_steal(texts, cubin_ptx(cubin));
 }

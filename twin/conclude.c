@@ -28,12 +28,6 @@ static long registers_of(const struct assembly *assembly) {
     return used ? strtol(used + strlen("Used "), NULL, 10) : NO_INTEGER;
 }
 
-static char *change_text(const struct subject *subject) {
-    g_autoptr(GArray) before = tallies_of(subject->control.listing, subject->result->symbol);
-    g_autoptr(GArray) after = tallies_of(subject->twin.listing, subject->result->symbol);
-    return before && after ? tallies_change_text(before, after) : g_strdup("unknown");
-}
-
 // An explicit access to a cluster has the generic opcode, so the audit cannot tell there.
 static void audit(struct subject *subject) {
     g_autofree unsigned *left = generic_by_site(subject, &subject->twin);
@@ -43,8 +37,10 @@ static void audit(struct subject *subject) {
                                "ptxas keeps a generic access at a site that was rewritten");
             return;
         }
-    g_free(subject->result->change);
-    subject->result->change = change_text(subject);
+    g_autoptr(GArray) before = tallies_of(subject->control.listing, subject->result->symbol);
+    g_autoptr(GArray) after = tallies_of(subject->twin.listing, subject->result->symbol);
+    text_replace(&subject->result->change,
+                 before && after ? tallies_change_text(before, after) : "unknown");
     subject->result->control_registers = registers_of(&subject->control);
     subject->result->twin_registers = registers_of(&subject->twin);
 }
@@ -71,23 +67,18 @@ static void conclude(struct subject *subject) {
         audit(subject);
 }
 
-struct listing {
-    const struct session *session;
-    GError **errors; // two for each subject
-};
-
 // A failure is its kernel's alone.
 static bool list_one(unsigned index, void *context, GError **unused G_GNUC_UNUSED) {
-    const struct listing *job = context;
-    struct subject *subject = job->session->subjects->pdata[index / 2];
-    const struct toolchain *tools = job->session->toolchain;
-    GError **error = &job->errors[index];
+    const struct session *session = context;
+    struct subject *subject = session->subjects->pdata[index / 2];
+    const struct toolchain *tools = session->toolchain;
+    GError **error = &subject->listing_errors[index % 2];
     if (!subject->ptx || !subject->ptx->sites->len)
         return true;
     if (index % 2 && subject->result->state == TWIN_MEASURED)
         assembly_list(tools, &subject->twin, error);
     if (index % 2 == 0 &&
-        (subject->control.cubin || subject_assemble(job->session, subject, NULL, error)))
+        (subject->control.cubin || subject_assemble(session, subject, NULL, error)))
         assembly_list(tools, &subject->control, error);
     return true;
 }
@@ -106,14 +97,11 @@ static void tidy(struct twin_kernel *result) {
 }
 
 void subjects_conclude(struct session *session) {
-    const unsigned count = session->subjects->len;
-    g_autofree GError **errors = g_new0(GError *, (size_t)2 * count);
-    parallel_for(2 * count, list_one, &(struct listing){session, errors}, NULL, NULL, NULL);
+    parallel_for(2 * session->subjects->len, list_one, session, NULL, NULL, NULL);
     shipped_classify(session->subjects);
-    for (size_t i = 0; i < count; i++) {
-        struct subject *subject = session->subjects->pdata[i];
-        g_autoptr(GError) control = errors[2 * i];
-        g_autoptr(GError) twin = errors[2 * i + 1];
+    FOR_EACH (struct subject, subject, session->subjects) {
+        g_autoptr(GError) control = subject->listing_errors[0];
+        g_autoptr(GError) twin = subject->listing_errors[1];
         if (control || twin) { // without its audit a measurement does not count
             if (subject->result->state == TWIN_MEASURED)
                 subject->result->state = TWIN_NOT_MEASURED;

@@ -1,7 +1,5 @@
 #include "twin/keeper.h"
 
-#include "base/list.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>

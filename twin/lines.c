@@ -1,32 +1,32 @@
 #include "twin/lines.h"
 
+#include "base/text.h"
 #include "code/cause.h"
 #include "code/location.h"
 
-// Short, as it is read in a table: relative to this folder, or to the toolkit's headers.
-static char *source_of(const struct ptx_statement *statement) {
+// Short, as it is read in a table: relative to this folder, or to the toolkit's headers. Interned.
+static const char *source_of(const struct ptx_statement *statement) {
     const struct location *own = location_own(statement_location(statement));
     if (!own)
-        return g_strdup_printf("PTX line %u", statement->line);
+        return text_kept("PTX line %u", statement->line);
     g_autofree char *here = g_get_current_dir();
     const char *below = path_below(own->file, here);
     const char *header = path_is_toolkits(own->file) ? g_strrstr(own->file, "/include/") : NULL;
-    return header ? g_strdup_printf("<%s>:%u", header + strlen("/include/"), own->line)
-                  : g_strdup_printf("%s:%u", below ? below : own->file, own->line);
+    return header ? text_kept("<%s>:%u", header + strlen("/include/"), own->line)
+                  : text_kept("%s:%u", below ? below : own->file, own->line);
 }
 
 // The trace knows how the space was lost. Where what it says of the space is not what was seen, the
 // fix is the one that suits any pointer into that space, in a language that has the means.
-static char *fix_for(struct cause cause, bool agrees, enum space seen, enum dialect dialect) {
+static const char *fix_for(struct cause cause, bool agrees, enum space seen, enum dialect dialect) {
     const char *space = seen == SPACE_CONST ? "constant" : space_name(seen);
     if (!(agrees && cause.fix) && seen == SPACE_GENERIC)
         advise(&cause, "runtime_choice", NULL, dialect);
     if ((agrees || seen == SPACE_GENERIC) && cause.fix)
-        return g_strdup(cause.fix);
-    return seen == SPACE_GENERIC || (dialect != DIALECT_CUDA && dialect != DIALECT_CLANG)
-               ? g_strdup("")
-               : g_strdup_printf(
-                     "pass the pointer through __cvta_generic_to_%s, an empty asm and "
+        return cause.fix;
+    if (seen == SPACE_GENERIC || (dialect != DIALECT_CUDA && dialect != DIALECT_CLANG))
+        return "";
+    return text_kept("pass the pointer through __cvta_generic_to_%s, an empty asm and "
                      "__cvta_%s_to_generic; an access in inline PTX must name the space itself",
                      space, space);
 }
@@ -48,18 +48,16 @@ static void explain(struct twin_line *line, const struct ptx_kernel *kernel,
     const bool agrees = seen == SPACE_GENERIC
                             ? __builtin_popcount(cause.spaces & ~(1U << SPACE_GENERIC)) > 1
                             : cause.spaces & 1U << seen;
-    g_free(line->fix);
-    line->fix = fix_for(cause, agrees, seen, module->dialect);
+    text_replace(&line->fix, fix_for(cause, agrees, seen, module->dialect));
     if (agrees && cause.step) {
         // A value that several branches give has no line, so the access stands in for it.
         const struct location *own = location_own(statement_location(cause.step->statement));
         const bool lineless = own && !own->line;
-        g_autofree char *place = source_of(lineless ? site->statement : cause.step->statement);
-        g_autofree char *origin = cause.origin ? source_of(cause.origin->statement) : NULL;
-        g_free(line->cause);
-        line->cause = g_strdup_printf(
-            "the space is lost %s, %s %s", cause.how,
-            lineless || g_strcmp0(origin, place) == 0 ? "at or before" : "at", place);
+        const char *place = source_of(lineless ? site->statement : cause.step->statement);
+        const bool vague =
+            lineless || (cause.origin && source_of(cause.origin->statement) == place);
+        text_replace(&line->cause, text_kept("the space is lost %s, %s %s", cause.how,
+                                             vague ? "at or before" : "at", place));
     }
 }
 
@@ -82,7 +80,7 @@ static struct twin_line *line_for(GPtrArray *lines, const struct ptx_kernel *ker
                                   const struct site_hits *hits) {
     enum space space = SPACE_GENERIC;
     const enum site_outcome outcome = watch_decide(site, hits, &space);
-    g_autofree char *source = source_of(site->statement);
+    const char *source = source_of(site->statement);
     g_autofree char *access = access_of(site->statement->opcode);
     // Without line information, like sites go together under the first of them.
     FOR_EACH (struct twin_line, line, lines)

@@ -1,7 +1,6 @@
 #include "twin/link.h"
 
 #include "base/embedded.h"
-#include "code/assembler.h"
 #include "twin/child.h"
 
 #include <errno.h>
@@ -20,12 +19,10 @@ bool link_refuse(struct link *link, enum refusal refusal, const char *details) {
 }
 
 // A worker ends by itself once its socket is closed, unless it is stuck in a kernel.
-static void stop(struct link *link, bool stuck) {
+void link_close(struct link *link) {
     if (!link->pid)
         return;
     close(link->socket);
-    if (stuck)
-        kill(link->pid, SIGKILL);
     while (waitpid(link->pid, NULL, 0) < 0 && errno == EINTR)
         ;
     g_clear_pointer(&link->modules, g_hash_table_unref);
@@ -34,14 +31,10 @@ static void stop(struct link *link, bool stuck) {
     link->staged = NULL;
 }
 
-void link_close(struct link *link) {
-    stop(link, false);
-}
-
 void link_clear(struct link *link) {
     link_close(link);
     g_free(link->details);
-    g_clear_pointer(&link->compare, g_bytes_unref);
+    assembly_clear(&link->compare);
 }
 
 // A first signal lets the kernels in flight end, as killing them can harm others under MPS.
@@ -63,7 +56,9 @@ GBytes *link_ask(struct link *link, enum message_type order, unsigned code, cons
     const bool sent = message_send(link->socket, order, code, payload, size, NULL, 0);
     const bool stuck = sent && !await_reply(link, patience_s);
     if (!sent || stuck || !message_receive(link->socket, &reply)) {
-        stop(link, true);
+        if (link->pid)
+            kill(link->pid, SIGKILL);
+        link_close(link);
         link_refuse(link,
                     signals_since_child ? REFUSAL_INTERRUPTED
                     : stuck             ? REFUSAL_HANG
@@ -130,17 +125,13 @@ static bool start(struct link *link) {
 
 static bool load_compare(struct link *link) {
     g_autoptr(GError) error = NULL;
-    struct assembly assembly = {.cubin = NULL};
-    if (!link->compare &&
+    if (!link->compare.cubin &&
         (!toolchain_suits(link->toolchain, link->gpu.arch, link->gpu.driver_release, &error) ||
          !assemble_unlisted(link->toolchain, link->gpu.arch, embedded_text("compare.ptx"),
-                            &assembly, &error)))
+                            &link->compare, &error)))
         return link_refuse(link, REFUSAL_TOOLS, error->message);
-    if (!link->compare)
-        link->compare = g_bytes_ref(assembly.cubin);
-    assembly_clear(&assembly);
-    return link_order(link, ORDER_LOAD, 0, g_bytes_get_data(link->compare, NULL),
-                      g_bytes_get_size(link->compare), LONG_PATIENCE_S);
+    return link_order(link, ORDER_LOAD, 0, g_bytes_get_data(link->compare.cubin, NULL),
+                      g_bytes_get_size(link->compare.cubin), LONG_PATIENCE_S);
 }
 
 bool link_open(struct link *link) {

@@ -2,7 +2,7 @@
 // function that fails has set `refusal` and `details`.
 #pragma once
 
-#include "code/toolchain.h"
+#include "code/assembler.h"
 #include "twin/archive.h"
 
 struct link {
@@ -10,9 +10,9 @@ struct link {
     const struct toolchain *toolchain;
     enum refusal refusal;
     char *details;
-    struct gpu_note gpu; // once a worker has started
-    bool hopeless;       // none will
-    GBytes *compare;     // the cubin of compare.ptx
+    struct gpu_note gpu;     // once a worker has started
+    bool hopeless;           // none will
+    struct assembly compare; // of compare.ptx
     // Of the present worker:
     int pid, socket;
     GHashTable *modules; // numbers, by code and copy

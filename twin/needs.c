@@ -1,6 +1,7 @@
 #include "twin/needs.h"
 
 #include "base/list.h"
+#include "base/text.h"
 
 typedef bool statement_test(const struct ptx_kernel *kernel, const struct ptx_statement *statement);
 
@@ -73,9 +74,8 @@ static uint32_t number_in(const GMatchInfo *match, int group) {
 
 // An alignment after the type is that of what a pointer points to.
 GArray *kernel_parameters(const struct ptx_kernel *kernel) {
-    g_autoptr(GRegex) declaration = g_regex_new(
-        "\\.param\\s*(?:(?:\\.align\\s+(\\d+)\\s*)?\\.[bfsu](\\d+)[^,)[]*(?:\\[\\s*(\\d+))?)?",
-        G_REGEX_RAW, 0, NULL);
+    const GRegex *declaration = regex_of(
+        "\\.param\\s*(?:(?:\\.align\\s+(\\d+)\\s*)?\\.[bfsu](\\d+)[^,)[]*(?:\\[\\s*(\\d+))?)?");
     g_autoptr(GMatchInfo) match = NULL;
     g_autoptr(GArray) parameters = g_array_new(false, false, sizeof(struct parameter));
     uint32_t end = 0;

@@ -1,6 +1,7 @@
 #include "twin/python.h"
 
 #include "base/embedded.h"
+#include "base/text.h"
 
 Workspace *python_folder_new(GError **error) {
     g_autoptr(Workspace) folder = workspace_new(error);
@@ -13,18 +14,17 @@ Workspace *python_folder_new(GError **error) {
 
 GStrv python_settings(const char *folder) {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    GPtrArray *settings = g_ptr_array_new();
+    g_autoptr(GStrvBuilder) settings = g_strv_builder_new();
     for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        char *text = NULL;
+        g_autofree char *text = NULL;
         if (g_str_has_suffix(name, ".setting") && g_file_get_contents(path, &text, NULL, NULL))
-            g_ptr_array_add(settings, text);
+            g_strv_builder_add(settings, text);
     }
-    g_ptr_array_add(settings, NULL);
-    return (GStrv)g_ptr_array_free(settings, false);
+    return g_strv_builder_end(settings);
 }
 
-char *framework_remedy(const char *loader, int arch) {
+const char *framework_remedy(const char *loader, int arch) {
     static const char *const remedies[][2] = {
         {"/lib(torch|cublas|cudnn|cufft|cusparse|cusolver|curand|nccl)[^/]*$",
          "none, as this is a library's code, which ships without PTX for this GPU"},
@@ -34,12 +34,11 @@ char *framework_remedy(const char *loader, int arch) {
          "start Python without -E, -I or -S, or name the PTX with --ptx"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(remedies); i++)
-        if (g_regex_match_simple(remedies[i][0], loader, G_REGEX_RAW, 0))
-            return g_strdup(remedies[i][1]);
-    return g_regex_match_simple("torch_extensions/|\\.(cpython-[^/]*|abi3)\\.so$", loader,
-                                G_REGEX_RAW, 0)
-               ? g_strdup_printf("build the extension with TORCH_CUDA_ARCH_LIST=%d.%d+PTX, or with "
-                                 "nvcc's -arch=sm_%d",
-                                 arch / 10, arch % 10, arch)
-               : NULL;
+        if (text_matches(loader, remedies[i][0]))
+            return remedies[i][1];
+    if (!text_matches(loader, "torch_extensions/|\\.(cpython-[^/]*|abi3)\\.so$"))
+        return NULL;
+    return text_kept(
+        "build the extension with TORCH_CUDA_ARCH_LIST=%d.%d+PTX, or with nvcc's -arch=sm_%d",
+        arch / 10, arch % 10, arch);
 }

@@ -10,5 +10,5 @@ Workspace *python_folder_new(GError **error);
 GStrv python_settings(const char *folder);
 
 // How to get the PTX of a kernel that `loader` gave the driver without any, in the words of that
-// framework; or NULL if it is none. The caller frees it.
-char *framework_remedy(const char *loader, int arch);
+// framework; or NULL if it is none.
+const char *framework_remedy(const char *loader, int arch);

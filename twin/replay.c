@@ -3,6 +3,7 @@
 #include "twin/subject.h"
 
 #include "base/parallel.h"
+#include "base/text.h"
 #include "twin/needs.h"
 #include "twin/proof.h"
 
@@ -245,7 +246,7 @@ static bool try_twin(const struct replay *replay, struct behaviour *original) {
         replay->link->refusal != REFUSAL_OUTSIDE && replay->link->refusal != REFUSAL_HANG)
         return false;
     if (!ran || twin == MEMORY_DIFFERS) {
-        g_autofree char *reason = g_strdup_printf(
+        const char *reason = text_kept(
             "the twin %s: the kernel has a race, its sites' spaces vary from run to run, or its "
             "results depend on the order of its atomics",
             ran                                     ? "leaves other memory than the original"
@@ -266,12 +267,11 @@ static void try_rebuilt(const struct replay *replay, struct behaviour *original)
          measure(replay, subject->result->rebuilds, proof, SLOT_BUILT, SLOT_REBUILT));
     if (ran && proof != MEMORY_DIFFERS)
         return;
-    g_free(subject->result->rebuild_problem);
-    subject->result->rebuild_problem =
-        ran ? g_strdup("it leaves other memory than the original")
-        : replay->link->refusal == REFUSAL_PARAMETERS
-            ? g_strdup("its parameters or variables have changed")
-            : refusal_text(replay->link->refusal, replay->link->details);
+    text_replace(&subject->result->rebuild_problem,
+                 ran ? "it leaves other memory than the original"
+                 : replay->link->refusal == REFUSAL_PARAMETERS
+                     ? "its parameters or variables have changed"
+                     : refusal_text(replay->link->refusal, replay->link->details));
     g_ptr_array_set_size(subject->result->rebuilds, 0);
     g_clear_pointer(&subject->rebuilt, g_bytes_unref);
 }

@@ -83,9 +83,9 @@ static bool assemble_part(unsigned index, void *context, GError **unused G_GNUC_
     if (!subject->has_recordings)
         return true;
     g_autofree char *module =
-        index % 2 ? NULL
-                  : watch_module(&(struct watching){subject->ptx, (unsigned)subject->code.registers,
-                                                    subject->cooperative});
+        index % 2
+            ? NULL
+            : watch_module(subject->ptx, (unsigned)subject->code.registers, subject->cooperative);
     if (module
             ? assemble_unlisted(session->toolchain, subject->arch, module, &subject->watch, &error)
             : subject_assemble(session, subject, NULL, &error))
@@ -126,7 +126,7 @@ static void describe_run(struct twin_run *run, const struct session *session,
 }
 
 static bool study(struct session *session, struct twin_run *run, const struct twin_request *request,
-                  bool demanding, GError **error) {
+                  GError **error) {
     g_autoptr(Input) with = request->with ? rebuilt_open(request->with, error) : NULL;
     if (request->with && !with)
         return false;
@@ -136,7 +136,7 @@ static bool study(struct session *session, struct twin_run *run, const struct tw
     find_recordings(session);
     FOR_EACH (struct subject, subject, session->subjects)
         find_ptx(session, subject);
-    if (demanding && session->link.hopeless && !signals_since_child)
+    if (!request->command && session->link.hopeless && !signals_since_child)
         return FAIL(error, STATUS_UNAVAILABLE,
                     "cannot replay here: %s; `addrbench doctor` checks the machine",
                     session->link.details);
@@ -152,12 +152,12 @@ static bool study(struct session *session, struct twin_run *run, const struct tw
 }
 
 struct twin_run *archive_study(struct archive *archive, struct code *code,
-                               const struct twin_request *request, bool demanding, GError **error) {
+                               const struct twin_request *request, GError **error) {
     g_autoptr(TwinRun) run = twin_run_create();
     g_autoptr(GPtrArray) subjects = g_ptr_array_new_with_free_func((GDestroyNotify)subject_free);
     struct session session = {request->toolchain, archive, code, subjects,
                               .link = {archive, .toolchain = request->toolchain}};
-    const bool ok = study(&session, run, request, demanding, error);
+    const bool ok = study(&session, run, request, error);
     link_clear(&session.link);
     return ok ? g_steal_pointer(&run) : NULL;
 }

@@ -4,7 +4,7 @@
 #include "twin/subject.h"
 #include "twin/twin.h"
 
-// Measures what can be, and gives every other kernel its reason. With `demanding`, having no GPU to
+// Measures what can be, and gives every other kernel its reason. For --replay, having no GPU to
 // replay on is an error.
 struct twin_run *archive_study(struct archive *archive, struct code *code,
-                               const struct twin_request *request, bool demanding, GError **error);
+                               const struct twin_request *request, GError **error);

@@ -1,5 +1,6 @@
 #include "twin/subject.h"
 
+#include "base/text.h"
 #include "code/ptx_mend.h"
 #include "twin/python.h"
 
@@ -74,16 +75,15 @@ void subject_free(struct subject *subject) {
     assembly_clear(&subject->watch);
     assembly_clear(&subject->control);
     assembly_clear(&subject->twin);
-    g_free(subject->rebuilt_symbol);
     g_free(subject->hits);
     g_free(subject->spaces);
     g_free(subject);
 }
 
-char *refusal_text(enum refusal refusal, const char *details) {
+const char *refusal_text(enum refusal refusal, const char *details) {
     g_autofree char *valid = g_utf8_make_valid(details, (gssize)strcspn(details, "\n"));
-    return *valid ? g_strdup_printf("%s (%s)", refusals[refusal].reason, valid)
-                  : g_strdup(refusals[refusal].reason);
+    return *valid ? text_kept("%s (%s)", refusals[refusal].reason, valid)
+                  : refusals[refusal].reason;
 }
 
 void subject_refuse(struct subject *subject, enum refusal refusal, const char *details) {
@@ -93,11 +93,10 @@ void subject_refuse(struct subject *subject, enum refusal refusal, const char *d
     if (refusal == REFUSAL_TOOLS && strstr(details, "Unresolved extern"))
         refusal = REFUSAL_LINKED;
     result->state = TWIN_NOT_MEASURED;
-    g_free(result->reason);
-    result->reason = refusal_text(refusal, details);
-    g_autofree char *remedy = refusal == REFUSAL_NO_PTX
-                                  ? framework_remedy(subject->recorded->loader, subject->arch)
-                                  : NULL;
+    text_replace(&result->reason, refusal_text(refusal, details));
+    const char *remedy = refusal == REFUSAL_NO_PTX
+                             ? framework_remedy(subject->recorded->loader, subject->arch)
+                             : NULL;
     text_replace(&result->remedy, remedy ? remedy : refusals[refusal].remedy);
 }
 

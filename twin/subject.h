@@ -18,9 +18,10 @@ struct subject {
     struct site_hits *hits; // for each site; NULL until a launch has been watched
     enum space *spaces;     // that `twin` names
     struct assembly watch, control, twin;
+    GError *listing_errors[2];        // of the last two, while they are being concluded
     bool aligned_window;              // as the watching copy found
     GBytes *rebuilt;                  // its cubin from --with, or NULL
-    char *rebuilt_symbol;             // which nvcc may derive from another path
+    const char *rebuilt_symbol;       // interned; nvcc may derive it from another path
     bool twin_proved, rebuilt_proved; // a proof has compared memory that the kernel changed
 };
 
@@ -34,8 +35,8 @@ struct session {
 
 void subject_free(struct subject *subject);
 
-// Why a kernel is not measured, as a reason reads. `details` may be empty. The caller frees it.
-char *refusal_text(enum refusal refusal, const char *details);
+// Why a kernel is not measured, as a reason reads. `details` may be empty. Interned.
+const char *refusal_text(enum refusal refusal, const char *details);
 
 // Records that, unless it is measured or invalid.
 void subject_refuse(struct subject *subject, enum refusal refusal, const char *details);

@@ -67,8 +67,7 @@ static void describe_program(struct twin_run *run, const struct twin_request *re
     for (size_t i = 0; request->command[i]; i++)
         run->command[i] = g_utf8_make_valid(request->command[i], -1);
     text_replace(&run->filter, request->kernel ? g_regex_get_pattern(request->kernel) : NULL);
-    g_free(run->ending);
-    run->ending = child_ending(wait_status);
+    text_replace(&run->ending, child_ending(wait_status));
     run->complete = true;
 }
 
@@ -119,7 +118,7 @@ struct twin_run *twin_measure(const struct twin_request *request, int *wait_stat
     g_autoptr(GError) unkept = NULL;
     if (request->command && !scratch && !archive_save(archive, &unkept))
         g_prefix_error(&unkept, "the recordings could not be kept: ");
-    struct twin_run *run = archive_study(archive, code, request, !request->command, error);
+    struct twin_run *run = archive_study(archive, code, request, error);
     if (run && unkept)
         g_propagate_error(error, g_steal_pointer(&unkept));
     if (signals_since_child && !*wait_status)

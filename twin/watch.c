@@ -1,6 +1,7 @@
 #include "twin/watch.h"
 
 #include "base/embedded.h"
+#include "base/text.h"
 #include "twin/needs.h"
 
 enum { BANKS = 32, FIRST_CLUSTER_ARCH = 90 };
@@ -33,17 +34,14 @@ static void add_address(GString *out, const char *operand) {
 }
 
 static void before(GString *out, const struct ptx_statement *statement, int site,
-                   const void *context) {
-    const enum refusal refusal =
-        statement_refusal(((const struct watching *)context)->kernel, statement);
+                   const void *kernel) {
+    const enum refusal refusal = statement_refusal(kernel, statement);
     struct ptx_access access;
     if (refusal) {
-        g_autofree char *call = g_strdup_printf("addrbench_stop, (%d)", refusal);
-        add_call(out, statement, call);
+        add_call(out, statement, text_kept("addrbench_stop, (%d)", refusal));
     } else if (site >= 0 && ptx_access_of(statement, &access)) {
-        g_autofree char *call = g_strdup_printf("addrbench_hit, (%%addrbench_at, %d)", site);
         add_address(out, statement->operands[access.operand]);
-        add_call(out, statement, call);
+        add_call(out, statement, text_kept("addrbench_hit, (%%addrbench_at, %d)", site));
     }
 }
 
@@ -58,12 +56,10 @@ static void after(GString *out, const struct ptx_statement *statement, int site 
 }
 
 static void set_number_in(GString *text, const char *name, gint64 value) {
-    g_autofree char *number = g_strdup_printf("%" G_GINT64_FORMAT, value);
-    g_string_replace(text, name, number, 0);
+    g_string_replace(text, name, text_kept("%" G_GINT64_FORMAT, value), 0);
 }
 
-char *watch_module(const struct watching *how) {
-    const struct ptx_kernel *kernel = how->kernel;
+char *watch_module(const struct ptx_kernel *kernel, unsigned registers, bool cooperative) {
     const struct ptx_module *module = kernel->module;
     g_autoptr(GString) preamble = g_string_new(embedded_text("watch.ptx"));
     const gint64 counters = (gint64)BANKS * kernel->sites->len * HIT_SPACES;
@@ -76,19 +72,19 @@ char *watch_module(const struct watching *how) {
                      0);
     // The calls need what sm_70 and PTX 6.3 brought.
     return ptx_rewrite(
-        kernel, &(struct ptx_rewrite){
-                    .borrows = true,
-                    .overrules_bounds = how->cooperative,
-                    .max_registers =
-                        MAX(how->registers, how->cooperative ? FEWEST_REGISTERS : ROOMY_REGISTERS),
-                    .version = g_ascii_strtod(module->version, NULL) < 6.3 ? "6.3" : NULL,
-                    .target = module->target.arch < 70 ? "sm_70" : NULL,
-                    .preamble = preamble->str,
-                    .prologue = "\tcall addrbench_poll;\n",
-                    .prefix = before,
-                    .suffix = after,
-                    .context = how,
-                });
+        kernel,
+        &(struct ptx_rewrite){
+            .borrows = true,
+            .overrules_bounds = cooperative,
+            .max_registers = MAX(registers, cooperative ? FEWEST_REGISTERS : ROOMY_REGISTERS),
+            .version = g_ascii_strtod(module->version, NULL) < 6.3 ? "6.3" : NULL,
+            .target = module->target.arch < 70 ? "sm_70" : NULL,
+            .preamble = preamble->str,
+            .prologue = "\tcall addrbench_poll;\n",
+            .prefix = before,
+            .suffix = after,
+            .context = kernel,
+        });
 }
 
 bool watch_add_hits(const struct ptx_kernel *kernel, const void *counters, size_t bytes,

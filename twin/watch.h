@@ -9,14 +9,8 @@ struct site_hits {
     guint64 of[HIT_SPACES];
 };
 
-struct watching {
-    const struct ptx_kernel *kernel;
-    unsigned registers; // of the shipped kernel
-    bool cooperative;
-};
-
-// The caller frees it.
-char *watch_module(const struct watching *how);
+// `registers` are those of the shipped kernel. The caller frees it.
+char *watch_module(const struct ptx_kernel *kernel, unsigned registers, bool cooperative);
 
 // Adds what a watching copy counted to the hits of each site. False if the size is wrong.
 bool watch_add_hits(const struct ptx_kernel *kernel, const void *counters, size_t bytes,
