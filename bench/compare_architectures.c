@@ -2,9 +2,25 @@
 
 #include "base/text.h"
 #include "report/architectures.h"
+#include "results/json_loops.h"
 
 bool is_architecture(const char *operand) {
     return g_regex_match_simple("^\\s*sm_?\\d", operand, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+// A filter may select a case that the catalogue has, and the table does not.
+static bool check_filters(const struct options *options, const json_t *instructions,
+                          GError **error) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    FOR_EACH_ITEM (variant, json_object_get(instructions, "variants"))
+        g_ptr_array_add(names, (char *)get_text(variant, "case"));
+    const char *idle = pattern_unmatched(options->filters, names);
+    return !idle ||
+           (options_check_filter(options, error) &&
+            FAIL(error, STATUS_USAGE,
+                 "no case in the table of instructions matches '%s'; it leaves out sweeps and host "
+                 "calls, but `addrbench sass --arch all --filter` compiles any case",
+                 idle));
 }
 
 bool compare_architectures(const struct options *options, bool all, bool brief, bool gated,
@@ -28,8 +44,7 @@ bool compare_architectures(const struct options *options, bool all, bool brief, 
     g_ptr_array_add(names, NULL);
     g_autofree char *path = instructions_path();
     json_auto_t *instructions = instructions_read(path, error);
-    if (!instructions ||
-        !options_check_rows(options, json_object_get(instructions, "variants"), error))
+    if (!instructions || !check_filters(options, instructions, error))
         return false;
     char *text = architectures_text(instructions, (const char *const *)names->pdata,
                                     options->filter, options->format, all, brief, error);

@@ -62,6 +62,8 @@ TEST(a_mistake_about_architectures_names_its_cause) {
     assert_refused(ADDRBENCH("compare", "sm_80", "sm80"), 2, "with itself");
     assert_refused(ADDRBENCH("compare", "sm_80", "sm_90", "--fail-on-change=1"), 2, "needs runs");
     assert_refused(ADDRBENCH("compare", "sm_80", "sm_90", "--filter=nonesuch"), 2, "'nonesuch'");
+    assert_refused(ADDRBENCH("compare", "sm_80", "sm_90", "--filter=^host/"), 2,
+                   "leaves out sweeps and host calls");
 }
 
 TEST(a_gpu_without_a_run_points_to_its_architecture_and_to_contributing) {
