@@ -16,10 +16,10 @@ install(DIRECTORY plots results/published DESTINATION share/addrbench
         PATTERN .keep EXCLUDE PATTERN "*.[ch]" EXCLUDE)
 install(FILES "${SHARE}/published.db" DESTINATION share/addrbench)
 install(DIRECTORY idioms DESTINATION share/addrbench OPTIONAL)
-install(FILES examples/case.ptx examples/targets.ptx DESTINATION share/addrbench/examples)
+install(DIRECTORY examples DESTINATION share/addrbench)
 install(DIRECTORY kernels/cases kernels/parts DESTINATION share/addrbench/examples)
 install(FILES docs/addrbench.1 DESTINATION share/man/man1)
-install(FILES LICENSE CITATION.cff DESTINATION share/doc/addrbench)
+install(FILES LICENSE CITATION.cff CHANGELOG.md DESTINATION share/doc/addrbench)
 install(FILES README.md DESTINATION share/doc/addrbench OPTIONAL)
 install(DIRECTORY docs DESTINATION share/doc/addrbench PATTERN addrbench.1 EXCLUDE)
 
