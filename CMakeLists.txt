@@ -58,7 +58,7 @@ add_part(harness harness kernels results ${CMAKE_DL_LIBS})
 add_part(plots plots base)
 add_part(scan scan kernels results)
 add_part(report report harness scan plots)
-add_part(twin twin harness)
+add_part(twin twin harness scan)
 add_part(bench bench report twin deps::benchmark Threads::Threads)
 add_dependencies(bench commit)
 

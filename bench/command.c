@@ -1,10 +1,10 @@
 #include "bench/command.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "report/outline.h"
 #include "report/standing.h"
 #include "results/cards.h"
-#include "results/json_loops.h"
 #include "scan/price.h"
 
 void say(const char *format, ...) {

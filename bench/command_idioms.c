@@ -1,11 +1,11 @@
 #include "base/file.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "base/tool.h"
 #include "bench/command.h"
 #include "bench/progress.h"
 #include "code/toolchain.h"
 #include "report/idiom_rows.h"
-#include "results/json_loops.h"
 #include "scan/idiom_table.h"
 
 static bool add_table(json_t *tables, const struct compiler *compiler,

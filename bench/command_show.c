@@ -1,8 +1,8 @@
 #include "bench/command.h"
 #include "bench/twin_results.h"
 
+#include "base/json.h"
 #include "report/views.h"
-#include "results/json_loops.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 #include "bench/compare_architectures.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "report/architectures.h"
-#include "results/json_loops.h"
 
 bool is_architecture(const char *operand) {
     return g_regex_match_simple("^\\s*sm_?\\d", operand, G_REGEX_CASELESS | G_REGEX_RAW, 0);

@@ -1,7 +1,7 @@
 #include "bench/compare_gate.h"
 
+#include "base/json.h"
 #include "bench/command.h"
-#include "results/json_loops.h"
 
 enum { LISTED = 10 };
 

@@ -1,9 +1,9 @@
 #include "bench/slurm.h"
 
 #include "base/file.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "base/tool.h"
-#include "results/json_loops.h"
 
 #include <signal.h>
 #include <sys/wait.h>

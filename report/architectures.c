@@ -1,8 +1,8 @@
 #include "report/architectures.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "report/outline.h"
-#include "results/json_loops.h"
 
 int architecture_of_gpu(const char *name) {
     static const struct {

@@ -2,9 +2,9 @@
 // their edges and not the distances.
 #include "report/sheet.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "report/views.h"
-#include "results/json_loops.h"
 
 static guint64 edge(const json_t *window, bool end) {
     return g_ascii_strtoull(get_text(window, end ? "last" : "first"), NULL, 16) + end;

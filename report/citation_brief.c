@@ -1,11 +1,11 @@
 // Several figures in one short paragraph, with one source.
 #include "report/citation.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "report/figures.h"
 #include "report/standing.h"
 #include "report/variant_code.h"
-#include "results/json_loops.h"
 
 // What the figure holds for, and each reason to doubt it.
 static void add_range(struct prose *out, struct finding finding, enum quantity quantity) {

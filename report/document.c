@@ -1,8 +1,8 @@
 #include "report/document.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "report/table.h"
-#include "results/json_loops.h"
 
 // A cell that is longer than this wraps.
 enum { LONGEST_UNBROKEN_CELL = 36 };

@@ -1,8 +1,8 @@
 #include "report/idiom_rows.h"
 
+#include "base/json.h"
 #include "base/wrap.h"
 #include "report/scan_group.h"
-#include "results/json_loops.h"
 #include "scan/idiom_table.h"
 
 const char *const idiom_columns[] = {

@@ -1,8 +1,8 @@
 #include "report/instructions.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "base/tool.h"
-#include "results/json_loops.h"
 
 char *instructions_path(void) {
     return resource_path("published/compiled/instructions.json");

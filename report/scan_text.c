@@ -1,10 +1,10 @@
 #include "report/scan_text.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "code/location.h"
 #include "code/symbol.h"
 #include "report/scan_group.h"
-#include "results/json_loops.h"
 
 enum { MOST_LINES = 12, MOST_FRAMES = 5 }; // on a terminal
 

@@ -1,9 +1,9 @@
 // What `twin` found in the reader's own programs.
 #include "report/sections.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "report/twin_text.h"
-#include "results/json_loops.h"
 
 static void add_kernel(struct document *document, const struct twin_run *twin,
                        const struct twin_kernel *kernel) {

@@ -1,10 +1,10 @@
 // The sections about what things cost.
 #include "report/sections.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "report/answers.h"
 #include "report/outline.h"
-#include "results/json_loops.h"
 
 // The cases of a filtered run that its report opens with. The table at the end has them all.
 enum { MOST_OPENING_ITEMS = 12 };

@@ -1,9 +1,9 @@
 #include "report/twin_result.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "code/symbol.h"
 #include "report/twin_text.h"
-#include "results/json_loops.h"
 
 static void add_kernel(struct prose *out, const struct twin_run *run,
                        const struct twin_kernel *kernel, enum format format) {

@@ -1,7 +1,7 @@
 // A struct to JSON and back, by its layout.
 #include "results/layout.h"
 
-#include "results/json_loops.h"
+#include "base/json.h"
 
 static json_t *real_or_null(double number) {
     return isfinite(number) ? json_real(number) : json_null();

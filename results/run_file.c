@@ -1,6 +1,6 @@
 #include "results/run_file.h"
 
-#include "results/json_loops.h"
+#include "base/json.h"
 
 static const char FORMAT[] = "addrbench-run";
 

@@ -1,6 +1,6 @@
 #include "results/store_private.h"
 
-#include "results/json_loops.h"
+#include "base/json.h"
 
 bool is_twin_name(const char *name) {
     return name && g_regex_match_simple("^\\s*twin(-[0-9a-f]*)?\\s*$", name,

@@ -1,11 +1,11 @@
 // Counts are {ARCH: {KERNEL: {FILE: {KIND: [all, in loops]}}}}.
 #include "scan/baseline.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "code/function.h"
 #include "code/symbol.h"
 #include "results/json_file.h"
-#include "results/json_loops.h"
 
 #define EVERY_ARCH "every architecture"
 #define OLDER "without hazards" // a member of the counts of a baseline from before those columns

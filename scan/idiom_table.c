@@ -1,11 +1,11 @@
 #include "scan/idiom_table.h"
 
+#include "base/json.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "base/tool.h"
 #include "code/advice.h"
 #include "code/disassemble.h"
-#include "results/json_loops.h"
 
 // An idiom has two sides: itself and its fix.
 static const struct side {

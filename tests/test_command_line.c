@@ -3,7 +3,7 @@
 TEST(help_and_version_go_to_standard_output) {
     assert_contains(assert_exit(ADDRBENCH("--help"), 0).out, "doctor");
     assert_contains(assert_exit(ADDRBENCH("run", "--help"), 0).out, "--filter");
-    assert_contains(assert_exit(ADDRBENCH("--version"), 0).out, "addrbench 0.");
+    assert_contains(assert_exit(ADDRBENCH("--version"), 0).out, "addrbench 1.");
 }
 
 TEST(bad_usage_exits_with_2_and_names_the_cause) {
