@@ -15,7 +15,7 @@ typedef struct plan {
     struct catalogue *catalogue;
     struct planned_case *cases;
     unsigned count;
-    GHashTable *kernels; // by PTX
+    GPtrArray *kernels;
 } Plan;
 
 struct selection {

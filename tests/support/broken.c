@@ -20,7 +20,7 @@ void break_kernel(struct plan *plan, unsigned variant, const char *from, const c
     GString *ptx = g_string_new(planned->kernels[variant]->ptx);
     assert_true(g_string_replace(ptx, from, to, 0) > 0);
     struct kernel *kernel = kernel_new(g_string_free(ptx, false));
-    g_hash_table_insert(plan->kernels, kernel->ptx, kernel);
+    g_ptr_array_add(plan->kernels, kernel);
     g_autoptr(Toolchain) tools = toolchain_open(NULL, NULL);
     assert_true(kernels_assemble(tools, arch, &kernel, 1, NULL));
     planned->kernels[variant] = kernel;
