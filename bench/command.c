@@ -208,8 +208,7 @@ bool options_check_runs(const struct options *options, const GPtrArray *runs, GE
 }
 
 bool options_check_filter(const struct options *options, GError **error) {
-    const struct gpu_limits gpu = nominal_gpu(NEWEST_DECLARED_ARCH);
-    g_autoptr(Catalogue) catalogue = outlined_catalogue(&gpu, options->cases, error);
+    g_autoptr(Catalogue) catalogue = outlined_catalogue(NULL, options->cases, error);
     if (!catalogue)
         return false;
     g_autoptr(GPtrArray) names = g_ptr_array_new();

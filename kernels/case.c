@@ -2,6 +2,7 @@
 
 #include "kernels/template.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static GHashTable *bindings_new(void) {
@@ -13,7 +14,9 @@ void bind_text(GHashTable *bindings, const char *name, const char *text) {
 }
 
 void bind_number(GHashTable *bindings, const char *name, size_t number) {
-    g_hash_table_insert(bindings, g_strdup(name), g_strdup_printf("%zu", number));
+    char text[24];
+    (void)snprintf(text, sizeof text, "%zu", number);
+    bind_text(bindings, name, text);
 }
 
 struct bench_case *case_new(struct case_file *file) {

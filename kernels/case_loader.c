@@ -20,6 +20,7 @@ struct loader {
     unsigned count;                     // of the file's cases so far
     struct bench_case *c;
     GPtrArray *waiting; // entries of variables that use what no key has set yet
+    bool names_only;
     GError **error;
 };
 
@@ -204,6 +205,8 @@ static bool add_case(struct loader *l) {
     place_target(c, TARGET_NONE);
     if (!name_case(l))
         return false;
+    if (l->names_only)
+        return true;
     place_launch(c, &l->catalogue->gpu);
     g_autoptr(GPtrArray) entries = entries_in_force(l, NULL);
     if (!apply_variables(l, entries, NULL) || !apply_keys(l, entries, STAGE_CASE, NULL))
@@ -241,6 +244,7 @@ bool cases_load(struct catalogue *catalogue, struct case_file *file, GError **er
     g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
     struct loader l = {catalogue, file, NULL, chosen, .waiting = waiting, .error = error};
+    l.names_only = catalogue->names_only && !file->own;
     const unsigned first = catalogue->cases->len;
     if (!check_keys(file, error))
         return false;
@@ -253,5 +257,6 @@ bool cases_load(struct catalogue *catalogue, struct case_file *file, GError **er
             return false;
     }
     return (l.sweep || add_case(&l)) &&
-           check_file(file, (struct bench_case **)catalogue->cases->pdata + first, l.count, error);
+           (l.names_only || check_file(file, (struct bench_case **)catalogue->cases->pdata + first,
+                                       l.count, error));
 }

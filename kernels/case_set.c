@@ -3,7 +3,7 @@
 struct catalogue *catalogue_empty(const struct gpu_limits *gpu) {
     struct catalogue *catalogue = g_new(struct catalogue, 1);
     *catalogue = (struct catalogue){*gpu, g_ptr_array_new_with_free_func(case_free),
-                                    g_ptr_array_new_with_free_func(g_free)};
+                                    g_ptr_array_new_with_free_func(g_free), false};
     return catalogue;
 }
 

@@ -14,6 +14,7 @@ typedef struct catalogue {
     struct gpu_limits gpu;
     GPtrArray *cases;  // the controls, the other built-in ones by file, then the user's
     GPtrArray *prices; // of built-in cases only
+    bool names_only;   // the built-in cases have nothing else
 } Catalogue;
 
 struct catalogue *catalogue_empty(const struct gpu_limits *gpu);

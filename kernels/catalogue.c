@@ -1,29 +1,40 @@
 #include "kernels/catalogue.h"
 
 #include "base/embedded.h"
+#include "base/list.h"
 #include "kernels/case_loader.h"
 
 #include <string.h>
 
 static const char CONTROLS[] = "control.ptx";
 
-static bool load_built_in(struct catalogue *catalogue, const char *name, GError **error) {
-    g_autofree char *path = g_strconcat("kernels/cases/", name, NULL);
-    g_autoptr(CaseFile) file = case_file_parse(path, embedded_text(name), false, error);
-    return file && cases_load(catalogue, file, error);
+// The controls come first. A mistake in the syntax of a built-in file is a damaged build.
+static void *parse_built_in(void *unused G_GNUC_UNUSED) {
+    GPtrArray *files = g_ptr_array_new();
+    for (const char *const *path = embedded_paths; *path; path++) {
+        if (!g_str_has_prefix(*path, "cases/"))
+            continue;
+        const char *name = strrchr(*path, '/') + 1;
+        g_autofree char *shown = g_strconcat("kernels/", *path, NULL);
+        GError *error = NULL;
+        struct case_file *file = case_file_parse(shown, embedded_text(name), false, &error);
+        if (!file)
+            g_error("%s", error->message);
+        g_ptr_array_insert(files, g_str_equal(name, CONTROLS) ? 0 : -1, file);
+    }
+    return files;
 }
 
 struct catalogue *catalogue_open(const struct gpu_limits *gpu, const GPtrArray *own_files,
                                  GError **error) {
-    g_autoptr(Catalogue) catalogue = catalogue_empty(gpu);
-    if (!load_built_in(catalogue, CONTROLS, error))
-        return NULL;
-    for (const char *const *path = embedded_paths; *path; path++) {
-        const char *name = strrchr(*path, '/') + 1;
-        if (g_str_has_prefix(*path, "cases/") && !g_str_equal(name, CONTROLS) &&
-            !load_built_in(catalogue, name, error))
+    static GOnce once = G_ONCE_INIT;
+    const GPtrArray *built_in = g_once(&once, parse_built_in, NULL);
+    const struct gpu_limits nominal = nominal_gpu(NEWEST_DECLARED_ARCH);
+    g_autoptr(Catalogue) catalogue = catalogue_empty(gpu ? gpu : &nominal);
+    catalogue->names_only = !gpu;
+    FOR_EACH (struct case_file, file, built_in)
+        if (!cases_load(catalogue, file, error))
             return NULL;
-    }
     for (unsigned i = 0; own_files && i < own_files->len; i++)
         if (!cases_load(catalogue, own_files->pdata[i], error))
             return NULL;

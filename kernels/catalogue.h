@@ -4,7 +4,8 @@
 #include "kernels/case_set.h"
 
 // The built-in cases and those of `own_files`, an array of struct case_file or NULL. Case names do
-// not depend on the limits, and PTX depends on `arch` alone.
+// not depend on the limits, and PTX depends on `arch` alone. With no `gpu`, which is quicker, the
+// built-in cases have only their names.
 struct catalogue *catalogue_open(const struct gpu_limits *gpu, const GPtrArray *own_files,
                                  GError **error);
 

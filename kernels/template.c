@@ -42,10 +42,10 @@ static char *value_of(const struct renderer *r, const char *text) {
                : NULL;
 }
 
-// What follows the keyword in "${keyword ...}", or NULL if the line is something else.
+// What follows the keyword in "${keyword ...}", or NULL. The line begins with a dollar sign.
 static char *directive(const char *line, const char *keyword) {
     const size_t length = strlen(keyword);
-    if (!g_str_has_prefix(line, "${") || strncmp(line + 2, keyword, length) != 0 ||
+    if (line[1] != '{' || line[2] != *keyword || strncmp(line + 2, keyword, length) != 0 ||
         line[2 + length] != ' ' || strchr(line, '}') != line + strlen(line) - 1)
         return NULL;
     return g_strstrip(g_strndup(line + 3 + length, strlen(line) - 4 - length));
@@ -245,18 +245,20 @@ char *template_render(const char *name, GHashTable *const *scopes, GError **erro
 }
 
 char *template_expand(const char *text, GHashTable *const *scopes, GError **error) {
+    if (!strchr(text, '$') && strlen(text) <= MAX_LINE_BYTES)
+        return g_strdup(text);
     const struct renderer r = {scopes, .out = g_string_new(NULL), .error = error};
     const bool ok = expand(&r, text);
     return g_string_free(r.out, !ok);
 }
 
 void template_collect_words(const char *text, GHashTable *words) {
-    for (const char *at = text; (at = strstr(at, "${"));) {
-        g_autofree char *inside = g_strndup(at + 2, strcspn(at + 2, "}\n"));
-        g_auto(GStrv) found = g_strsplit_set(inside, " \t=+-*/%(),", -1);
-        for (char **word = found; *word; word++)
-            if (g_hash_table_add(words, g_strdup(*word)) && part_text(*word))
-                template_collect_words(part_text(*word), words);
-        at += 2 + strlen(inside);
-    }
+    for (const char *at = text; (at = strchr(at, '$'));)
+        for (bool inside = *++at == '{'; inside; inside = !strchr("}\n", *at)) {
+            char *word = g_strndup(at + 1, strcspn(at + 1, " \t=+-*/%(),}\n"));
+            const char *part = part_text(word);
+            at += 1 + strlen(word);
+            if (g_hash_table_add(words, word) && part)
+                template_collect_words(part, words);
+        }
 }

@@ -62,12 +62,15 @@ const char *part_text(const struct part *part, const char *setting) {
 }
 
 size_t part_matches(const struct part *part, const char *setting, const char *text) {
-    g_auto(GStrv) patterns = split_words(part_text(part, setting));
     size_t longest = 0;
-    for (char **pattern = patterns; *pattern; pattern++)
-        if (strncmp(*pattern, text, strcspn(*pattern, "*")) == 0 &&
-            g_pattern_match_simple(*pattern, text))
-            longest = MAX(longest, strlen(*pattern));
+    for (const char *at = part_text(part, setting); *(at += strspn(at, " \t,"));) {
+        const size_t length = strcspn(at, " \t,");
+        g_autofree char *pattern =
+            strncmp(at, text, strcspn(at, "* \t,")) == 0 ? g_strndup(at, length) : NULL;
+        if (pattern && g_pattern_match_simple(pattern, text))
+            longest = MAX(longest, length);
+        at += length;
+    }
     return longest;
 }
 
