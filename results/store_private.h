@@ -12,7 +12,8 @@ typedef struct source {
     sqlite3 *db;
     int version; // as source_check() last found it; 0 for a file that has no schema yet
     enum { SOURCE_SHIPPED, SOURCE_OWN, SOURCE_ASIDE } kind;
-    Workspace *copy; // where it lies, if it could not be read in its place
+    Workspace *copy;    // where it lies, if it could not be read in its place
+    json_t *successors; // of its published runs, the newest first; NULL until they are needed
 } Source;
 
 struct store {

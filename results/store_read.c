@@ -184,19 +184,21 @@ static GPtrArray *read_source(struct source *source, const struct wish *wish, GE
 
 // Another card's run adds to a run, and replaces it only if the catalogue has since been revised or
 // has grown.
-static void find_successor(const struct source *shipped, struct run *run) {
-    json_auto_t *values = json_pack("{s:s}", "id", run->id);
-    json_auto_t *rows = sql_query(
-        shipped->db,
-        "SELECT new.id FROM runs old JOIN runs new ON new.gpu = old.gpu AND new.date > old.date"
-        " WHERE old.id = :id AND new.complete AND new.\"filter\" IS NULL"
-        " AND ((new.uuid, new.ptxas) = (old.uuid, old.ptxas)"
-        " OR (SELECT count(*) + total(revision) FROM cases WHERE run = new.id)"
-        " > (SELECT count(*) + total(revision) FROM cases WHERE run = old.id))"
-        " ORDER BY new.date DESC LIMIT 1",
-        values, NULL);
-    if (json_array_size(rows))
-        run->superseded_by = g_strdup(get_text(json_array_get(rows, 0), "id"));
+static void find_successor(struct source *shipped, struct run *run) {
+    if (!shipped->successors)
+        shipped->successors =
+            sql_query(shipped->db,
+                      "WITH sized AS (SELECT r.*, count(run) + total(revision) AS size"
+                      " FROM runs r LEFT JOIN cases ON run = id GROUP BY id)"
+                      " SELECT old.id, new.id AS successor"
+                      " FROM sized old JOIN sized new ON new.gpu = old.gpu AND new.date > old.date"
+                      " WHERE new.complete AND new.\"filter\" IS NULL"
+                      " AND ((new.uuid, new.ptxas) = (old.uuid, old.ptxas) OR new.size > old.size)"
+                      " ORDER BY new.date DESC",
+                      NULL, NULL);
+    const json_t *newest = find_by(shipped->successors, "id", run->id);
+    if (newest)
+        run->superseded_by = g_strdup(get_text(newest, "successor"));
 }
 
 static int oldest_first(const void *a, const void *b) {

@@ -3,9 +3,10 @@
 
 enum { READERS_PATIENCE_MS = 60000 };
 
+// No two threads use a source at once.
 struct source *source_connect(const char *name, int flags, GError **error) {
     g_autoptr(Source) source = g_new0(struct source, 1);
-    if (sqlite3_open_v2(name, &source->db, flags, NULL) != SQLITE_OK) {
+    if (sqlite3_open_v2(name, &source->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
         const int cause = sqlite3_system_errno(source->db);
         error_set(error, STATUS_USAGE, "database %s: %s", name,
                   cause ? g_strerror(cause) : sqlite3_errmsg(source->db));
@@ -18,6 +19,7 @@ struct source *source_connect(const char *name, int flags, GError **error) {
 void source_close(struct source *source) {
     sqlite3_close(source->db);
     g_clear_pointer(&source->copy, workspace_free);
+    json_decref(source->successors);
     g_free(source);
 }
 
