@@ -24,6 +24,7 @@ struct job {
     const struct compiler *compiler;
     const char *sources, *workspace; // folders
     GArray *units;
+    struct dictionary *dictionary; // or nvdisasm would start once for each unit
 };
 
 static void unit_clear(void *unit) {
@@ -53,17 +54,47 @@ static GPtrArray *side_functions(GArray *units, const json_t *idiom, const struc
     return functions;
 }
 
+static const char *cubin_of(const struct job *job, unsigned index) {
+    return text_kept("%s/%u.cubin", job->workspace, index);
+}
+
+static struct choice choice_of(const struct job *job, const struct unit *unit) {
+    return (struct choice){.arch = text_kept("sm_%d", unit->arch), .dictionary = job->dictionary};
+}
+
+static bool blame_unit(const struct unit *unit, GError **error) {
+    g_prefix_error(error, "%s for sm_%d: ", unit->source, unit->arch);
+    return false;
+}
+
 static bool compile_unit(unsigned index, void *context, GError **error) {
     const struct job *job = context;
     const struct unit *unit = &g_array_index(job->units, struct unit, index);
     g_autofree char *source = g_build_filename(job->sources, unit->source, NULL);
-    g_autofree char *cubin = g_strdup_printf("%s/%u.cubin", job->workspace, index);
-    if (!compiler_run(job->compiler, unit->build, unit->arch, source, cubin, error) ||
-        !disassemble(cubin, (struct choice){.arch = ""}, unit->functions, NULL, error)) {
-        g_prefix_error(error, "%s for sm_%d: ", unit->source, unit->arch);
+    return compiler_run(job->compiler, unit->build, unit->arch, source, cubin_of(job, index),
+                        error) ||
+           blame_unit(unit, error);
+}
+
+static bool read_unit(unsigned index, void *context, GError **error) {
+    const struct job *job = context;
+    const struct unit *unit = &g_array_index(job->units, struct unit, index);
+    return disassemble(cubin_of(job, index), choice_of(job, unit), unit->functions, NULL, error) ||
+           blame_unit(unit, error);
+}
+
+static bool read_units(struct job *job, GError **error) {
+    g_autofree char *nvdisasm = tool_require("nvdisasm", error);
+    if (!nvdisasm)
         return false;
+    g_autoptr(Dictionary) dictionary = job->dictionary = dictionary_new(nvdisasm);
+    for (unsigned i = 0; i < job->units->len; i++) {
+        g_autoptr(GBytes) cubin = cubin_map(cubin_of(job, i), NULL);
+        if (cubin)
+            disassemble_prepare(cubin, choice_of(job, &g_array_index(job->units, struct unit, i)));
     }
-    return true;
+    dictionary_list(dictionary);
+    return parallel_for(job->units->len, read_unit, job, NULL, NULL, error);
 }
 
 // The generic accesses of a kernel and its callees, as {"store b32": 1}. NULL if it has no access
@@ -164,8 +195,9 @@ json_t *idiom_table_compile(const struct compiler *compiler, const GArray *archs
                 g_ptr_array_unref(
                     side_functions(units, idiom, &sides[s], g_array_index(archs, int, a)));
     g_autoptr(Workspace) workspace = workspace_new(error);
-    struct job job = {compiler, sources, workspace, units};
-    if (!workspace || !parallel_for(units->len, compile_unit, &job, progress, context, error))
+    struct job job = {compiler, sources, workspace, units, NULL};
+    if (!workspace || !parallel_for(units->len, compile_unit, &job, progress, context, error) ||
+        !read_units(&job, error))
         return NULL;
     FOR_EACH_ITEM (idiom, idioms)
         if (!add_results(idiom, units, archs, error))

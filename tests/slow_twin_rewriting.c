@@ -2,7 +2,7 @@
 #include "base/tool.h"
 #include "code/assembler.h"
 #include "code/ptx_mend.h"
-#include "code/sass.h"
+#include "code/sass_dictionary.h"
 #include "tests/support/support.h"
 #include "twin/watch.h"
 
@@ -10,19 +10,40 @@
 #define FIXTURE(name) (SOURCE_DIRECTORY "/tests/fixtures/twin/" name)
 
 static Toolchain *tools;
+static GPtrArray *twins; // the cubins that await their audit
 
-static void count_generic(const struct section *section, void *count) {
+static void refuse_generic(const struct section *section, void *unused G_GNUC_UNUSED) {
     for (int i = 0; i < section->length; i++)
-        *(unsigned *)count += section->code[i].space == SPACE_GENERIC && section->code[i].bits;
+        if (section->code[i].space == SPACE_GENERIC && section->code[i].bits)
+            fail_msg("%s is left in %s", section->code[i].text, section->name);
 }
 
-static void must_assemble(const char *name, const char *text, unsigned *generic) {
+// All at once, since nvdisasm is slow to start.
+static void audit_twins(void) {
+    g_autoptr(Dictionary) dictionary = dictionary_new(tools->nvdisasm);
+    g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct cubin_section));
+    g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    FOR_EACH (GBytes, cubin, twins) {
+        GArray *sections = cubin_sections(cubin, NULL);
+        assert_true(sections && sections->len);
+        g_ptr_array_add(kept, sections);
+        g_array_append_vals(all, sections->data, sections->len);
+    }
+    FOR_EACH_IN (const struct cubin_section, section, all)
+        dictionary_add(dictionary, "sm_90a", section);
+    dictionary_list(dictionary);
+    FOR_EACH_IN (const struct cubin_section, section, all)
+        assert_true(dictionary_read(dictionary, "sm_90a", section, false, refuse_generic, NULL));
+    g_ptr_array_set_size(twins, 0);
+}
+
+static void must_assemble(const char *name, const char *text, bool audited) {
     g_autoptr(GError) error = NULL;
     struct assembly assembly = {0};
-    if (!(generic ? assemble : assemble_unlisted)(tools, 90, text, &assembly, &error))
+    if (!assemble_unlisted(tools, 90, text, &assembly, &error))
         fail_msg("%s: %s", name, error->message);
-    if (generic)
-        sass_read(assembly.listing, count_generic, generic);
+    if (audited)
+        g_ptr_array_add(twins, g_bytes_ref(assembly.cubin));
     assembly_clear(&assembly);
 }
 
@@ -35,11 +56,8 @@ static void check_kernel(const struct ptx_kernel *kernel, bool audited) {
     g_autofree char *twin =
         ptx_mend(kernel, NULL, (struct ptx_rewrite){.spaces = spaces, .borrows = true});
     g_autofree char *watch = watch_module(kernel, 32, true);
-    unsigned generic = 0;
-    must_assemble(kernel->entry->name, twin, audited ? &generic : NULL);
-    must_assemble(kernel->entry->name, watch, NULL);
-    if (generic)
-        fail_msg("%u generic accesses are left in %s", generic, kernel->entry->name);
+    must_assemble(kernel->entry->name, twin, audited);
+    must_assemble(kernel->entry->name, watch, false);
 }
 
 // Returns how many kernels had sites.
@@ -79,6 +97,7 @@ TEST(every_idioms_twin_has_no_generic_access_left) {
         write_text("whole.cu", whole->str);
         count += check_source("whole.cu", *get_text(idiom, "build") ? "-G" : "-lineinfo", true);
     }
+    audit_twins();
     assert_true(count >= json_array_size(idioms) / 2);
 }
 
@@ -89,6 +108,7 @@ TEST(whole_programs_and_libraries_are_rewritten) {
     assert_true(check_source(SOURCE_DIRECTORY "/examples/twin/libraries.cu", "-lineinfo", false) >
                 0);
     assert_int_equal(check_module(FIXTURE("forms.ptx"), true), 1);
+    audit_twins();
 }
 
 TEST(clangs_ptx_is_rewritten) {
@@ -101,11 +121,13 @@ TEST(clangs_ptx_is_rewritten) {
             FIXTURE("clang.cu"), "-o", "module.ptx");
         assert_int_equal(check_module("module.ptx", true), 1);
     }
+    audit_twins();
 }
 
 int main(void) {
     g_autoptr(Toolchain) toolchain = toolchain_open(NULL, NULL);
     tools = toolchain;
+    twins = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(every_idioms_twin_has_no_generic_access_left),
         IN_SCRATCH(whole_programs_and_libraries_are_rewritten),
