@@ -9,6 +9,9 @@ unexport FILTER DB
 export ADDRBENCH_DB := $(value DB)
 export ADDRBENCH_FILTER := $(value FILTER)
 
+# One more than there are processors, since some tests mostly wait.
+CTEST = ctest --output-on-failure --parallel $$(($(JOBS) + 1))
+
 # A failed configure leaves no cache, or what it found would outlast its cure.
 define compile
 cmake -S . -B $(1) --log-level=WARNING $(2) $(CMAKE_FLAGS) >/dev/null || { rm -f $(1)/CMakeCache.txt; exit 1; }
@@ -26,14 +29,14 @@ bench:
 test:
 	@scripts/setup.sh --tests
 	@$(call compile,$(BUILD),-DADDRBENCH_TESTS=ON)
-	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS)
+	cd $(BUILD) && $(CTEST)
 
 # The quick tests again, under ASan and UBSan.
 test-sanitize:
 	@scripts/setup.sh --tests
 	@$(call compile,$(BUILD)-sanitize,-DADDRBENCH_TESTS=ON -DADDRBENCH_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug \
 	  -DADDRBENCH_TEST_CACHE="$(abspath $(BUILD))/tests/cache")
-	cd $(BUILD)-sanitize && ctest --output-on-failure --parallel $(JOBS) --label-exclude 'gpu|slow'
+	cd $(BUILD)-sanitize && $(CTEST) --label-exclude 'gpu|slow'
 
 setup:
 	@scripts/setup.sh

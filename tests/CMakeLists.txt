@@ -4,7 +4,9 @@ set(ADDRBENCH_TEST_CACHE "${CMAKE_CURRENT_BINARY_DIR}/cache" CACHE PATH "What th
 # The tests' programs have a share folder of their own, without the published runs.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
 file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/share/addrbench")
-file(CREATE_LINK "${PROJECT_SOURCE_DIR}/plots" "${CMAKE_CURRENT_BINARY_DIR}/share/addrbench/plots" SYMBOLIC)
+foreach(folder share/addrbench/plots share/addrbench/idioms lib)
+  file(CREATE_LINK "${PROJECT_BINARY_DIR}/${folder}" "${CMAKE_CURRENT_BINARY_DIR}/${folder}" SYMBOLIC)
+endforeach()
 
 add_executable(addrbench-scripted scripted/device.c)
 target_link_libraries(addrbench-scripted PRIVATE bench)
@@ -28,19 +30,25 @@ file(REAL_PATH "${NVCC}" real_nvcc)
 get_filename_component(root "${real_nvcc}/../.." ABSOLUTE)
 file(REMOVE_RECURSE "${toolkit}")
 file(MAKE_DIRECTORY "${toolkit}/bin" "${ADDRBENCH_TEST_CACHE}/tools")
-file(GLOB entries RELATIVE "${root}" "${root}/*" "${root}/bin/ptxas" "${root}/bin/fatbinary")
+file(GLOB entries RELATIVE "${root}" "${root}/*" "${root}/bin/fatbinary")
 list(REMOVE_ITEM entries bin)
 foreach(entry IN LISTS entries)
   file(CREATE_LINK "${root}/${entry}" "${toolkit}/${entry}" SYMBOLIC)
 endforeach()
+function(add_tool name script)
+  file(WRITE "${toolkit}/${name}" "#!/bin/sh\n${script} \"$@\"\n")
+  file(CHMOD "${toolkit}/${name}" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE WORLD_READ WORLD_EXECUTE)
+endfunction()
+# Most commands ask for ptxas's help, which it writes a byte at a time.
+execute_process(COMMAND "${root}/bin/ptxas" --help OUTPUT_FILE "${toolkit}/ptxas-help" COMMAND_ERROR_IS_FATAL ANY)
+add_tool(bin/ptxas "[ \"$*\" != --help ] || exec /bin/cat '${toolkit}/ptxas-help'\nexec '${root}/bin/ptxas'")
 string(REPLACE : ";" folders "${TOOL_PATH}")
 foreach(name bin/nvcc nvdisasm) # not beside ptxas, where it would win over a test's stand-in
   get_filename_component(program ${name} NAME)
   unset(tool CACHE)
   find_program(tool ${program} HINTS ${folders} REQUIRED)
-  file(WRITE "${toolkit}/${name}" "#!/bin/sh\nexec '${CMAKE_CURRENT_SOURCE_DIR}/support/remembered.sh' "
-       "'${ADDRBENCH_TEST_CACHE}/tools' '${PROJECT_SOURCE_DIR}' '${tool}' \"$@\"\n")
-  file(CHMOD "${toolkit}/${name}" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE WORLD_READ WORLD_EXECUTE)
+  add_tool(${name} "exec '${CMAKE_CURRENT_SOURCE_DIR}/support/remembered.sh' '${ADDRBENCH_TEST_CACHE}/tools' \
+'${PROJECT_SOURCE_DIR}' '${tool}'")
 endforeach()
 
 add_part(support support report twin deps::cmocka)

@@ -29,11 +29,6 @@ G_GNUC_PRINTF(1, 2) static struct outcome shell(const char *format, ...) {
     return run_program((const char *[]){"sh", "-c", all, NULL});
 }
 
-// Only the real program has twin's agent beside it.
-static const char *program_for(const char *command) {
-    return g_str_has_prefix(command, "twin") ? "ab" : "scripted";
-}
-
 static int mode_of(const char *path) {
     GStatBuf status;
     assert_int_equal(g_stat(path, &status), 0);
@@ -98,7 +93,7 @@ TEST(a_named_file_is_replaced_whole_or_not_at_all_and_keeps_its_mode) {
     assert_exit(shell("ln -s target mine"), 0);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         assert_exit(shell("echo precious > target; chmod 640 target; ln -f target old"), 0);
-        assert_exit(shell("%s %s", program_for(commands[i]), commands[i]), 0);
+        assert_exit(shell("scripted %s", commands[i]), 0);
         assert_lacks(read_text("target"), "precious");
         assert_string_equal(read_text("old"), "precious\n"); // so it was not written in place
         assert_int_equal(mode_of("target"), 0640);
@@ -182,9 +177,7 @@ TEST(the_users_code_is_private_until_they_share_it) {
     write_stand_ins();
     assert_exit(shell("mkdir -p cache/addrbench"), 0); // as an older release left it
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        assert_exit(shell(STAND_INS "XDG_CACHE_HOME=$PWD/cache %s %s", program_for(commands[i]),
-                          commands[i]),
-                    0);
+        assert_exit(shell(STAND_INS "XDG_CACHE_HOME=$PWD/cache scripted %s", commands[i]), 0);
     assert_string_equal(shell("find . -type f -perm /077 ! -path './bin/*'").out, "");
     assert_int_equal(mode_of("cache/addrbench"), 0700);
     assert_int_equal(g_chmod("other.db", 0664), 0);

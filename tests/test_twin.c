@@ -13,7 +13,8 @@
 #define PROGRAM (BUILD_DIRECTORY "/tests/bin/scripted-program")
 #define AGENT (BUILD_DIRECTORY "/lib/addrbench/libaddrbench-twin.so")
 #define RUN(...) run_program((const char *[]){__VA_ARGS__, NULL})
-#define TWIN(...) ADDRBENCH("twin", __VA_ARGS__)
+// Without the published runs, which each new database would copy.
+#define TWIN(...) SCRIPTED("twin", __VA_ARGS__)
 
 // Whatever else happens, the program's output comes first and is its own.
 static const char *twin_of(const char *code, int status) {
@@ -140,7 +141,8 @@ TEST(a_free_waits_for_the_copy_and_a_copy_that_never_came_is_no_recording) {
 
 TEST(no_room_for_a_recording_costs_only_that_result) {
     script("SPARE_MIB", "4");
-    assert_contains(TWIN("--memory=1", "--", PROGRAM, STIR).out, "no room in the host's memory");
+    assert_contains(ADDRBENCH("twin", "--memory=1", "--", PROGRAM, STIR).out,
+                    "no room in the host's memory");
     const char *limited = "ulimit -f 1024; exec \"$@\"";
     const struct outcome outcome =
         RUN("sh", "-c", limited, "sh", ADDRBENCH_PROGRAM, "twin", "--", PROGRAM, STIR);

@@ -41,8 +41,10 @@ struct outcome run_program(const char *const *argv) {
     char *out = NULL;
     char *err = NULL;
     int status = 0;
-    assert_true(g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &out, &err,
-                             &status, NULL));
+    // The latter lets GLib do without fork(), which is slow under ASan.
+    const GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
+    assert_true(
+        g_spawn_sync(NULL, (char **)argv, NULL, flags, NULL, NULL, &out, &err, &status, NULL));
     g_ptr_array_add(kept_texts, out);
     g_ptr_array_add(kept_texts, err);
     // A sanitizer's exit status could pass for an expected one.
