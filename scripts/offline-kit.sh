@@ -73,6 +73,6 @@ LD_LIBRARY_PATH=$home FONTCONFIG_FILE=$home/fonts.conf exec "$home/gnuplot" "$@"
 END
 chmod +x "$kit/bin/gnuplot"
 
-XZ_OPT='-T0 -3' tar -cJf offline-kit.tar.xz --owner=0 --group=0 -C "$kit" .
+XZ_OPT="-T0 -3 ${XZ_OPT:-}" tar -cJf offline-kit.tar.xz --owner=0 --group=0 -C "$kit" .
 echo "Wrote offline-kit.tar.xz ($(du -h offline-kit.tar.xz | cut -f1)). Copy it with this folder to" \
     "the offline machine, and run make bench there."

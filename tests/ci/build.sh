@@ -3,7 +3,8 @@
 # the layout. Needs the build of `make test`.
 # shellcheck source=tests/ci/common.bash
 . "$(dirname "$0")/common.bash"
-build() { make -C clone CMAKE_FLAGS=-DCMAKE_BUILD_TYPE=Debug; }
+build() { make -C clone CMAKE_FLAGS="${CMAKE_FLAGS:-} -DCMAKE_BUILD_TYPE=None"; }
+keep_one_run
 
 # stand_in PATH COMMAND: a program that does only this.
 stand_in() {
@@ -12,7 +13,7 @@ stand_in() {
     chmod +x "$1"
 }
 
-PATH=$PATH:$top/.deps/conda/bin clone/scripts/offline-kit.sh "$top/build" >"$log" 2>&1
+XZ_OPT=-0 PATH=$PATH:$top/.deps/conda/bin clone/scripts/offline-kit.sh "$top/build" >"$log" 2>&1
 mv clone/offline-kit.tar.xz .
 
 # From here on nothing can be fetched, and the first version of each library to be found is too old.

@@ -11,8 +11,11 @@ scratch=$(mktemp -d)
 log=$scratch/log
 trap '[ $? = 0 ] || tail -n 20 "$log" >&2; rm -rf "$scratch"' EXIT
 git clone --quiet "$top" "$scratch/clone"
-export XDG_DATA_HOME=$scratch/data XDG_CACHE_HOME=$scratch/cache
+export XDG_DATA_HOME=$scratch/data XDG_CACHE_HOME=$scratch/cache CCACHE_BASEDIR=$scratch/clone
 cd "$scratch"
+
+# For a check that is not about the published runs, which take the build a third of a second each.
+keep_one_run() { printf '%s\n' clone/results/published/h*.json.gz | tail -n +2 | xargs rm; }
 
 fail() { echo "$*" >&2 && return 1; }
 

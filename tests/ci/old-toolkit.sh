@@ -3,6 +3,7 @@
 # `make test` on a double of the oldest driver that we claim.
 # shellcheck source=tests/ci/common.bash
 . "$(dirname "$0")/common.bash"
+keep_one_run
 old=$scratch/cuda-12.0
 "$top/scripts/conda-install.sh" "$old" cuda-version=12.0 cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev \
     cuda-driver-dev_linux-64 2>"$log"
@@ -12,7 +13,7 @@ old=$scratch/cuda-12.0
 sed -i -E 's/\b(CUcoredumpSettings|CUmulticast\w+|cudaKernel_t)\b/int/' "$old"/targets/*/include/generated_cuda*_meta.h
 
 echo "CUDA_HOME chooses the toolkit, and set-up fetches nothing that it has"
-CUDA_HOME=$old make -C clone CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=Debug -DADDRBENCH_WERROR=ON" >"$log" 2>&1
+CUDA_HOME=$old make -C clone CMAKE_FLAGS="${CMAKE_FLAGS:-} -DADDRBENCH_WERROR=ON" >"$log" 2>&1
 grep -qF "$old/" clone/build/compile_commands.json
 [ ! -e clone/.deps/conda ]
 

@@ -1,24 +1,23 @@
 #!/usr/bin/env bash
-# Runs clang-tidy over the CUDA sources.
+# Runs clang-tidy over the CUDA sources. Before version 22 it searches CUDA's own headers too, and
+# discards what it finds there, which takes a minute for CUB alone. So 22 is fetched into .deps/tidy,
+# and runs the checks that the installed version runs on the C.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 toolkit=$(dirname "$(dirname "$(realpath "$(PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin command -v nvcc)")")")
+tidy=.deps/tidy/bin/clang-tidy
+[ -x $tidy ] || scripts/conda-install.sh "$PWD/.deps/tidy" clang-tools=22 clang-22
 
-# An older clang's CUDA prelude wants texture references, which CUDA 12 removed. These sources use
-# no textures, so that part is left out: one header by an empty stand-in, one by its include guard.
-stand_ins=$(mktemp -d)
-trap 'rm -rf "$stand_ins"' EXIT
-touch "$stand_ins/texture_fetch_functions.h"
-
+checks='-*',$(clang-tidy --list-checks | awk 'NR > 1 { print $1 }' | paste -sd ,)
+checks+=,clang-analyzer-security.VAList,'clang-diagnostic-*' # the former was clang-analyzer-valist.*
 # Each kernel declares its own extern __shared__ array, and takes its arguments by value.
-checks=-readability-redundant-declaration,-performance-unnecessary-value-param
+checks+=,-readability-redundant-declaration,-performance-unnecessary-value-param
 # Kernels index with 32 bits, as CUDA code does. Wider arithmetic would change what they measure.
 checks+=,-bugprone-implicit-widening-of-multiplication-result,-bugprone-narrowing-conversions
 
-# Such a clang also lacks the __noinline__ keyword and refuses libcu++'s variadic declarations.
+# Version 22 lacks cert-dcl21-cpp: a postfix ++ or -- returns a constant.
+! git grep -nP '^(?!\s*(\w+ )*const\b).*operator\s*(\+\+|--)\s*\(.*\bint\b' '*.cu' '*.cuh' || exit 1
+
 # The reports' kernels are kept as they were written, since tests name their lines.
-git ls-files -z '*.cu' ':!tests/fixtures/scan/reports' | xargs -0 -P "$(nproc)" -I {} clang-tidy --quiet "--checks=$checks" {} -- \
-    -x cuda -std=c++17 --cuda-host-only "--cuda-path=$toolkit" -Wno-unknown-cuda-version \
-    -isystem "$toolkit/include/cccl" -idirafter "$stand_ins" -D__CLANG_CUDA_TEXTURE_INTRINSICS_H__ \
-    -D__noinline__= -Xclang -fcuda-allow-variadic-functions \
-    2> >(grep -v 'warnings\? generated' >&2)
+git ls-files -z '*.cu' ':!tests/fixtures/scan/reports' | xargs -0 -P "$(nproc)" -I {} $tidy --quiet "--checks=$checks" {} -- \
+    -x cuda -std=c++17 --cuda-host-only "--cuda-path=$toolkit" -Wno-unknown-cuda-version -isystem "$toolkit/include/cccl"
