@@ -8,6 +8,7 @@
 
 #define RUN(...) assert_exit(run_program((const char *[]){__VA_ARGS__, NULL}), 0)
 #define FIXTURE(name) (SOURCE_DIRECTORY "/tests/fixtures/twin/" name)
+#define WHOLE (TEST_CACHE "/whole.cu") // at a lasting path, so that nvcc's answer is remembered
 
 static Toolchain *tools;
 static GPtrArray *twins; // the cubins that await their audit
@@ -94,8 +95,8 @@ TEST(every_idioms_twin_has_no_generic_access_left) {
         for (size_t k = 0; k < json_array_size(sources); k++)
             g_string_append_printf(whole, "#include \"" SOURCE_DIRECTORY "/idioms/%s\"\n",
                                    json_string_value(json_array_get(sources, k)));
-        write_text("whole.cu", whole->str);
-        count += check_source("whole.cu", *get_text(idiom, "build") ? "-G" : "-lineinfo", true);
+        write_text(WHOLE, whole->str);
+        count += check_source(WHOLE, *get_text(idiom, "build") ? "-G" : "-lineinfo", true);
     }
     audit_twins();
     assert_true(count >= json_array_size(idioms) / 2);

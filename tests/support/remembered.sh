@@ -15,7 +15,7 @@ for word in "$@"; do
         output=$word
     elif [ -f "$word" ]; then
         # nvcc writes a source's folder into line information. addrbench caches large listings itself.
-        [[ $compiles && $word != /* && $* =~ -lineinfo|-[Gg] ]] && exec "$tool" "$@"
+        [[ $compiles && $word != /* && $* =~ -lineinfo|-G|-g( |$) ]] && exec "$tool" "$@"
         [[ ! $compiles && $(stat -Lc %s "$word") -gt 200000 ]] && exec "$tool" "$@"
         words+=("${compiles:+$word}$(sha256sum <"$word")")
     else
