@@ -10,7 +10,7 @@ need git git
 scratch=$(mktemp -d)
 log=$scratch/log
 trap '[ $? = 0 ] || tail -n 20 "$log" >&2; rm -rf "$scratch"' EXIT
-git clone --quiet "$top" "$scratch/clone"
+git clone --quiet --depth 1 "file://$top" "$scratch/clone"
 export XDG_DATA_HOME=$scratch/data XDG_CACHE_HOME=$scratch/cache CCACHE_BASEDIR=$scratch/clone
 cd "$scratch"
 

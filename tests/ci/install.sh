@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Builds a fresh clone of HEAD, installs it and packs it, deletes the clone, and then uses the moved
-# installation and the unpacked archive as a new user would.
+# installation and the unpacked archive as a new user would, the manual in hand.
 # shellcheck source=tests/ci/common.bash
 . "$(dirname "$0")/common.bash"
 need gnuplot gnuplot-nox fonts-dejavu-core
 need groff groff-base
+need sqlite3 sqlite3
 export PATH=$PATH:$top/.deps/conda/bin
 one_case='^load/shared/b32/latency$'
 
@@ -60,6 +61,9 @@ for place in "moved prefix" "unpacked é"; do
         [ -s "$place/share/$file" ] || fail "$file is missing"
     done
 done
+
+echo "the manual's commands, with the unpacked archive"
+"$top/tests/manual.sh" "unpacked é/bin/addrbench" >log 2>&1
 
 echo "the man page has every command, each with its options"
 page="moved prefix/share/man/man1/addrbench.1"
