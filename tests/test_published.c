@@ -59,10 +59,21 @@ TEST(a_new_user_can_compare_and_cite_them_by_gpu_name) {
     assert_lacks(citation, "Caution");
 }
 
+TEST(a_case_without_a_route_is_told_from_a_run_without_any) {
+    assert_contains(
+        assert_exit(ADDRBENCH("show", "h100", "--routing", "--filter=^load/global-l2/b32/latency$"),
+                    0)
+            .out,
+        "LDG");
+    assert_refused(ADDRBENCH("show", "h100", "--routing", "--filter=^load/shared/b32/throughput$"),
+                   2, "only some cases have a route");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(every_published_file_is_a_valid_whole_real_run_with_an_id_of_its_own),
         IN_SCRATCH(a_new_user_can_compare_and_cite_them_by_gpu_name),
+        IN_SCRATCH(a_case_without_a_route_is_told_from_a_run_without_any),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
