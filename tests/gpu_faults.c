@@ -6,6 +6,7 @@
 
 #include <glob.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -151,12 +152,15 @@ TEST(a_signal_keeps_what_was_measured_and_the_earlier_runs) {
     }
 }
 
-// A limit on file size stands in for a full disk.
+// A limit on file size stands in for a full disk. It leaves room for the run's first cases.
 TEST(a_full_disk_keeps_the_earlier_runs) {
 #define RUN_LOADS "run", "--filter=^load/shared/b.*/throughput", "--no-counters"
     assert_exit(ADDRBENCH(RUN_LOADS, "--out=before.json"), 0);
     assert_true(signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
-    const char *limited[] = {"prlimit", "--fsize=200000", ADDRBENCH_PROGRAM, RUN_LOADS, NULL};
+    struct stat database;
+    assert_int_equal(stat("addrbench/results.db", &database), 0);
+    g_autofree char *limit = g_strdup_printf("--fsize=%jd", (intmax_t)database.st_size + 8192);
+    const char *limited[] = {"prlimit", limit, ADDRBENCH_PROGRAM, RUN_LOADS, NULL};
     assert_refused(run_program(limited), 2, "database");
     assert_cut_short_beside("before.json");
 }
