@@ -80,7 +80,8 @@ static void add_range(struct screen *screen) {
         add_text(screen, 0, 1, "! Outside its model's range: %u of %u figures.", grid->outside,
                  grid->held_to_range);
     else if (grid->held_to_range)
-        add_text(screen, 0, 1, "Every figure agrees with the published range of its model.");
+        add_text(screen, 0, 1, "Outside its model's range: none of %u figure%s.",
+                 grid->held_to_range, grid->held_to_range > 1 ? "s" : "");
     else if (screen->runs->len == 1 && !run_is_model(run) &&
              !(run->model && run_is_model(run->model)))
         add_text(screen, 0, 1,

@@ -14,7 +14,8 @@ struct row {
     char *label;
     char *costs;   // of the first column, or NULL
     double weight; // the lightest rows are left out first
-    unsigned place;
+    const struct subject *subject;
+    long revision; // of its case, in the first run that has it
 };
 
 struct column {
@@ -62,7 +63,7 @@ static const struct statement *statement_in(const struct run *run, const struct 
     return (*holder)->len ? (*holder)->pdata[0] : NULL;
 }
 
-// The subject in the first of the runs that has it. Its revision is the row's.
+// The subject in the first of the runs that has it.
 static struct finding first_finding(const GPtrArray *runs, const struct subject *subject) {
     struct finding finding = {.run = NULL};
     for (unsigned i = 0; i < runs->len && !finding.variant; i++)
@@ -89,14 +90,14 @@ static const char *why_no_figure(struct finding finding) {
                                                                        : finding.baseline->verdict];
 }
 
-static struct cell cell_of(struct grid *grid, struct column *column, struct row *row,
-                           const struct subject *subject, struct finding first) {
+static struct cell cell_of(struct grid *grid, struct column *column, struct row *row) {
+    const struct subject *subject = row->subject;
     const struct finding finding = finding_in(column->run, subject->case_name, subject->variant);
     g_autoptr(GPtrArray) holder = NULL;
     const struct statement *statement = statement_in(column->run, subject, &holder);
     if (!statement)
         return (struct cell){g_strdup(why_no_figure(finding)), 0};
-    if (finding.c->revision != first.c->revision)
+    if (finding.c->revision != row->revision)
         return (struct cell){g_strdup("revised"), 0};
     column->has_figure = true;
     if (!grid->columns->len)
@@ -124,8 +125,7 @@ static char *name_of(const struct run *run) {
     return plain_escape(run->gpu + (g_str_has_prefix(run->gpu, "NVIDIA ") ? strlen("NVIDIA ") : 0));
 }
 
-static struct column *column_new(struct grid *grid, const GPtrArray *runs, const struct run *run,
-                                 const GArray *subjects) {
+static struct column *column_new(struct grid *grid, const GPtrArray *runs, const struct run *run) {
     struct column *column = g_new(struct column, 1);
     *column = (struct column){run, kind_of(runs, run),
                               .cells = g_array_new(false, false, sizeof(struct cell))};
@@ -133,8 +133,7 @@ static struct column *column_new(struct grid *grid, const GPtrArray *runs, const
     g_auto(GStrv) words = text_wrap(name, WIDEST_NAME);
     column->width = MAX(text_columns(column->kind), words[0] ? text_columns(words[0]) : 0);
     FOR_EACH (struct row, row, grid->rows) {
-        const struct subject *subject = SUBJECT_AT(subjects, row->place);
-        const struct cell cell = cell_of(grid, column, row, subject, first_finding(runs, subject));
+        const struct cell cell = cell_of(grid, column, row);
         column->width = MAX(column->width, text_columns(cell.text));
         g_array_append_val(column->cells, cell);
     }
@@ -150,8 +149,9 @@ struct grid *grid_new(const GPtrArray *runs, const GPtrArray *models, const GArr
         const struct finding finding = first_finding(runs, SUBJECT_AT(subjects, i));
         if (!finding.variant)
             continue;
-        const struct row row = {plain_escape(SUBJECT_AT(subjects, i)->words),
-                                .weight = finding.c->own ? INFINITY : 0, .place = i};
+        const struct row row = {
+            plain_escape(SUBJECT_AT(subjects, i)->words), .weight = finding.c->own ? INFINITY : 0,
+            .subject = SUBJECT_AT(subjects, i), .revision = finding.c->revision};
         grid->label_width = MAX(grid->label_width, text_columns(row.label));
         g_ptr_array_add(grid->rows, g_memdup2(&row, sizeof row));
     }
@@ -159,7 +159,7 @@ struct grid *grid_new(const GPtrArray *runs, const GPtrArray *models, const GArr
     for (unsigned i = 0; i < runs->len + models->len; i++) {
         struct run *run = i < runs->len ? runs->pdata[i] : models->pdata[i - runs->len];
         const struct grid before = *grid;
-        struct column *column = column_new(grid, runs, run, subjects);
+        struct column *column = column_new(grid, runs, run);
         const bool wanted = i < runs->len || column->has_figure;
         if (wanted && !grid->left_out->len && grid->columns->len < MOST_COLUMNS &&
             room >= MIN(grid->label_width, LEAST_LABEL) + GAP + column->width) {
@@ -234,7 +234,7 @@ static unsigned heavier_rows(const struct grid *grid, const struct row *row) {
     unsigned count = 0;
     FOR_EACH (const struct row, other, grid->rows)
         count += other->weight > row->weight ||
-                 (other->weight == row->weight && other->place < row->place);
+                 (other->weight == row->weight && other->subject < row->subject);
     return count;
 }
 

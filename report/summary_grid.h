@@ -15,7 +15,8 @@ typedef struct grid {
     unsigned outside;       // those of them that lie beyond it
 } Grid;
 
-// The rows are the subjects that one of `runs` has. `models` only stand beside them.
+// The rows are the subjects that one of `runs` has. `models` only stand beside them. It borrows
+// all three.
 struct grid *grid_new(const GPtrArray *runs, const GPtrArray *models, const GArray *subjects,
                       unsigned columns_wide);
 void grid_free(struct grid *grid);

@@ -131,11 +131,14 @@ TEST(many_doubtful_runs_with_long_wide_names_still_fit) {
 
 TEST(every_question_has_a_row_with_a_figure_for_each_published_model) {
     const char *text = one_screen(ADDRBENCH("summary", "h100", "h200"));
+    const json_t *published = json_of(ADDRBENCH("show", "h100", "--format=json"));
     FOR_EACH (const struct part, question, outline_parts("question")) {
         assert_true(question->subjects->len || g_str_equal(question->name, QUESTION_TRUST) ||
                     g_str_equal(question->name, QUESTION_OWN));
         FOR_EACH_IN (const struct subject, subject, question->subjects) {
             assert_in_range(text_columns(subject->words), 1, 48);
+            if (!find_by(published, "case", subject->case_name))
+                continue; // a new question, which no GPU has answered yet
             assert_true(g_regex_match_simple("^[^|]+(\\|(the same|\\+?\\d)[^|]*){2}$",
                                              row_of(text, subject->words), 0, 0));
         }
@@ -160,7 +163,7 @@ TEST(a_card_stands_beside_its_own_model_and_then_the_others) {
     assert_true(g_str_has_prefix(row_of(text, STORE), STORE "|2.00×|2.00×|2.00×"));
     assert_contains(text, "! Outside its model's range: 1 of 2 figures.");
     text = one_screen(ADDRBENCH("summary", "--db=my.db", "--filter=^store"));
-    assert_contains(text, "Every figure agrees");
+    assert_contains(text, "Outside its model's range: none of 1 figure.");
 }
 
 // The released run is from before a latency off the SM was taken on every SM.
