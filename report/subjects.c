@@ -62,7 +62,7 @@ static bool has_relative(const GArray *subjects, const char *name) {
     return false;
 }
 
-static void add_dearest(GArray *subjects, const struct run *run) {
+static void add_dearest(GArray *subjects, const struct run *run, unsigned most_rows) {
     g_autoptr(GArray) twins = g_array_new(false, false, sizeof(struct finding));
     FOR_EACH (const struct case_result, c, run->cases) {
         const struct finding finding = finding_of(run, c, NULL);
@@ -70,7 +70,7 @@ static void add_dearest(GArray *subjects, const struct run *run) {
             g_array_append_val(twins, finding);
     }
     g_array_sort(twins, finding_dearest_first);
-    const unsigned most = subjects->len + MOST_STEEP_ROWS;
+    const unsigned most = subjects->len + most_rows;
     for (unsigned i = 0; i < twins->len && subjects->len < most; i++) {
         const struct finding finding = g_array_index(twins, struct finding, i);
         if (i == 0 || (finding.variant->ratio.middle >= STEEP_RATIO &&
@@ -83,7 +83,7 @@ GArray *subjects_of_headline(const GPtrArray *runs) {
     GArray *subjects = g_array_copy(outline_part("chart", SECTION_HEADLINE)->subjects);
     FOR_EACH (const struct run, run, runs)
         if (!run->filter)
-            add_dearest(subjects, run);
+            add_dearest(subjects, run, MOST_STEEP_ROWS);
     return subjects;
 }
 
@@ -98,7 +98,7 @@ GArray *subjects_of_summary(const GPtrArray *runs, const GRegex *filter) {
     FOR_EACH (const struct part, question, outline_parts("question"))
         g_array_append_vals(subjects, question->subjects->data, question->subjects->len);
     FOR_EACH (const struct run, run, runs)
-        add_dearest(subjects, run);
+        add_dearest(subjects, run, 1);
     g_autoptr(GArray) own = subjects_of_runs(runs, NULL, true);
     return g_array_append_vals(subjects, own->data, own->len);
 }

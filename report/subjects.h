@@ -14,5 +14,5 @@ GArray *subjects_of_runs(const GPtrArray *runs, const GRegex *filter, bool own);
 GArray *subjects_of_headline(const GPtrArray *runs);
 
 // The cases that `filter` selects; without one, those of the filtered runs; and for whole runs the
-// rows of the outline's questions, the dearest twins as above, and the own cases.
+// rows of the outline's questions, one more steep twin as above, and the own cases.
 GArray *subjects_of_summary(const GPtrArray *runs, const GRegex *filter);

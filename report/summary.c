@@ -8,7 +8,7 @@ struct screen {
     const GPtrArray *runs;
     const GRegex *filter;
     const struct grid *grid;
-    unsigned limit; // of the rows, and so of the lists, which falls until all fits
+    unsigned list_lines, limit; // for each list of names, and of the rows; both fall until all fits
     GPtrArray *lines;
 };
 
@@ -90,7 +90,7 @@ static void add_range(struct screen *screen) {
 
 // Adds a title and as many names as fit in a few lines. Returns whether there were any.
 static bool add_names(struct screen *screen, const char *title, const GPtrArray *names) {
-    const unsigned most = CLAMP(screen->limit / 3, 1, 3);
+    const unsigned most = screen->list_lines;
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s (%u):", title, names->len);
     unsigned count = 0;
@@ -199,9 +199,12 @@ char *summary_text(const GPtrArray *runs, const GPtrArray *models, const GRegex 
     g_autoptr(GArray) subjects = subjects_of_summary(runs, filter);
     g_autoptr(Grid) grid = grid_new(runs, models, subjects, SUMMARY_COLUMNS);
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    struct screen screen = {runs, filter, grid, SUMMARY_LINES, lines};
+    struct screen screen = {runs, filter, grid, 3, SUMMARY_LINES, lines};
     for (fill(&screen); lines->len > SUMMARY_LINES && screen.limit; fill(&screen))
-        screen.limit--;
+        if (screen.list_lines > 1)
+            screen.list_lines--;
+        else
+            screen.limit--;
     g_ptr_array_add(lines, g_strdup(""));
     g_ptr_array_add(lines, NULL);
     return g_strjoinv("\n", (char **)lines->pdata);

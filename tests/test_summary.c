@@ -166,6 +166,17 @@ TEST(a_card_stands_beside_its_own_model_and_then_the_others) {
     assert_contains(text, "Outside its model's range: none of 1 figure.");
 }
 
+TEST(a_new_gpu_without_counters_keeps_the_row_of_every_question) {
+    script("NAME", "NVIDIA GeForce RTX 3090 Ti");
+    script("NO_COUNTERS", "1");
+    script("RATIO", "3.5");
+    assert_exit(SCRIPTED("run", "--db=my.db"), 0);
+    const char *text = one_screen(ADDRBENCH("summary", "--db=my.db"));
+    assert_contains(text, "No counters: scripted");
+    assert_contains(row_of(text, "cuMemcpy"), "|the same¶");
+    assert_lacks(text, "furthest");
+}
+
 // The released run is from before a latency off the SM was taken on every SM.
 TEST(a_figure_of_other_work_is_not_set_beside_a_run) {
     const char *text =
@@ -227,6 +238,7 @@ int main(void) {
         IN_SCRATCH(many_doubtful_runs_with_long_wide_names_still_fit),
         IN_SCRATCH(every_question_has_a_row_with_a_figure_for_each_published_model),
         IN_SCRATCH(a_card_stands_beside_its_own_model_and_then_the_others),
+        IN_SCRATCH(a_new_gpu_without_counters_keeps_the_row_of_every_question),
         IN_SCRATCH(a_figure_of_other_work_is_not_set_beside_a_run),
         IN_SCRATCH(a_filter_shows_its_cases_and_of_too_many_the_largest),
         IN_SCRATCH(make_bench_ends_with_the_summary_the_report_and_what_to_type),
