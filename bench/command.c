@@ -5,6 +5,7 @@
 #include "report/outline.h"
 #include "report/standing.h"
 #include "results/cards.h"
+#include "results/pick.h"
 #include "scan/price.h"
 
 void say(const char *format, ...) {
@@ -274,10 +275,9 @@ bool load_prices(const struct options *options, const char *name, struct run **r
     g_autoptr(Store) store = open_to_read(options->db, &cause);
     g_autoptr(GPtrArray) runs = store && !name ? store_candidates(store, NULL) : NULL;
     const struct run *whole = runs ? price_run_pick(runs) : NULL;
-    g_autofree char *picked = !whole ? g_strdup(name)
-                              : whole->origin == ORIGIN_PUBLISHED
-                                  ? g_strconcat("published ", whole->gpu, NULL)
-                                  : g_strdup(whole->id);
+    const char *picked = !whole                              ? name
+                         : whole->origin == ORIGIN_PUBLISHED ? run_published_name(whole)
+                                                             : whole->id;
     *run = store ? load_pooled(store, picked, DETAIL_BRIEF, &cause) : NULL;
     if (cause && (name || (!store && options->db)))
         return FAIL(error, error_status(cause), "%s", cause->message);

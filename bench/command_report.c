@@ -8,11 +8,13 @@
 #include "report/report.h"
 #include "report/summary.h"
 #include "results/cards.h"
+#include "results/pick.h"
 
 enum { MOST_RUNS = 32 };
 
 // A run that is named twice is loaded once.
-static GPtrArray *load_runs(struct store *store, const struct options *options, GError **error) {
+static GPtrArray *load_runs(struct store *store, const struct options *options, enum detail detail,
+                            GError **error) {
     if (options->operand_count > MOST_RUNS) {
         error_set(error, STATUS_USAGE, "%u runs were named, and the limit is %d",
                   options->operand_count, MOST_RUNS);
@@ -20,7 +22,7 @@ static GPtrArray *load_runs(struct store *store, const struct options *options, 
     }
     g_autoptr(GPtrArray) runs = run_array_new();
     for (unsigned i = 0; i < MAX(options->operand_count, 1); i++) {
-        g_autoptr(Run) run = load_pooled(store, options->operands[i], DETAIL_COUNTED, error);
+        g_autoptr(Run) run = load_pooled(store, options->operands[i], detail, error);
         if (!run || !cards_add_model(store, run, error))
             return NULL;
         if (!layout_find(&run_layout, runs, run->id))
@@ -36,14 +38,26 @@ static bool has_model(const GPtrArray *runs, const char *gpu) {
     return false;
 }
 
-// The published models that stand beside the runs, the first run's own first. Whoever names only
-// models gets no others.
-static GPtrArray *load_models(struct store *store, const GPtrArray *runs, bool named,
-                              GError **error) {
+// One of the runs may have brought that model along. Otherwise it is loaded, and `loaded` owns it.
+static struct run *model_of(struct store *store, const char *id, const GPtrArray *runs,
+                            GPtrArray *loaded, GError **error) {
+    FOR_EACH (const struct run, run, runs)
+        if (run->model && g_str_equal(run->model->id, id))
+            return run->model;
+    struct run *model = cards_load_model(store, id, error);
+    if (model)
+        g_ptr_array_add(loaded, model);
+    return model;
+}
+
+// The published models that stand beside the runs, borrowed, the first run's own first. Whoever
+// names only models gets no others.
+static GPtrArray *list_models(struct store *store, const GPtrArray *runs, bool named,
+                              GPtrArray *loaded, GError **error) {
     bool wanted = !named;
     FOR_EACH (const struct run, run, runs)
         wanted |= !run->stands_for_model;
-    g_autoptr(GPtrArray) models = run_array_new();
+    g_autoptr(GPtrArray) models = g_ptr_array_new();
     g_autoptr(GPtrArray) stored = wanted ? store_candidates(store, error) : run_array_new();
     if (!stored)
         return NULL;
@@ -51,14 +65,12 @@ static GPtrArray *load_models(struct store *store, const GPtrArray *runs, bool n
         if (run->origin != ORIGIN_PUBLISHED || run->filter || !run->complete ||
             has_model(runs, run->gpu) || has_model(models, run->gpu))
             continue;
-        g_autofree char *name = g_strconcat("published ", run->gpu, NULL);
-        struct run *model = store_load_named(store, name, DETAIL_BRIEF, error);
+        const struct run *picked = run_pick(stored, run_published_name(run), error);
+        struct run *model = picked ? model_of(store, picked->id, runs, loaded, error) : NULL;
         if (!model)
             return NULL;
         const bool own = g_str_equal(model->gpu, ((const struct run *)runs->pdata[0])->gpu);
         g_ptr_array_insert(models, own ? 0 : -1, model);
-        if (!cards_pool(store, model, NULL, NULL, error))
-            return NULL;
     }
     return g_steal_pointer(&models);
 }
@@ -69,10 +81,12 @@ bool command_summary(char **argv, GError **error) {
                        &options, error))
         return false;
     g_autoptr(Store) store = open_to_read(options.db, error);
-    g_autoptr(GPtrArray) runs = store ? load_runs(store, &options, error) : NULL;
+    g_autoptr(GPtrArray) runs = store ? load_runs(store, &options, DETAIL_BRIEF, error) : NULL;
     if (!runs || !options_check_runs(&options, runs, error))
         return false;
-    g_autoptr(GPtrArray) models = load_models(store, runs, options.operand_count > 0, error);
+    g_autoptr(GPtrArray) loaded = run_array_new();
+    g_autoptr(GPtrArray) models =
+        list_models(store, runs, options.operand_count > 0, loaded, error);
     if (models)
         print_owned(summary_text(runs, models, options.filter));
     return models;
@@ -170,7 +184,7 @@ bool command_report(char **argv, GError **error) {
         return FAIL(error, STATUS_USAGE, "report needs a folder to write to: --out DIR");
     g_autoptr(GPtrArray) twins = take_twins(&options, error);
     g_autoptr(Store) store = twins ? open_to_read(options.db, error) : NULL;
-    g_autoptr(GPtrArray) runs = store ? load_runs(store, &options, error) : NULL;
+    g_autoptr(GPtrArray) runs = store ? load_runs(store, &options, DETAIL_COUNTED, error) : NULL;
     const bool ok = runs && options_check_runs(&options, runs, error) &&
                     write_report(store, runs, twins, options.filter, out, error);
     if (interruption) { // so that a shell sees how it ended

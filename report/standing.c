@@ -54,6 +54,10 @@ char *run_describe(const struct run *run) {
                            run->ptxas, run->date, *remarks ? ", " : "", remarks);
 }
 
+const char *gpu_without_maker(const char *gpu) {
+    return gpu + (g_str_has_prefix(gpu, "NVIDIA ") ? strlen("NVIDIA ") : 0);
+}
+
 char *run_gpu_name(const struct run *run) {
     return text_cut(run->gpu, LONGEST_GPU_NAME);
 }

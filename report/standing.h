@@ -7,6 +7,9 @@
 const char *caveat_marks(unsigned caveats);
 const char *caveat_footnote(enum caveat caveat);
 
+// A GPU's name without its maker's, as a part of `gpu`.
+const char *gpu_without_maker(const char *gpu);
+
 // The caller frees each of these texts.
 
 // The footnotes for a set of caveats, with spaces between them.

@@ -14,7 +14,7 @@ static char *listed(const GPtrArray *texts) {
 
 char *run_short_name(const GPtrArray *runs, const struct run *run) {
     g_autofree char *gpu = run_gpu_name(run);
-    GString *name = g_string_new(gpu + (g_str_has_prefix(gpu, "NVIDIA ") ? strlen("NVIDIA ") : 0));
+    GString *name = g_string_new(gpu_without_maker(gpu));
     unsigned namesakes = 0;
     FOR_EACH (const struct run, other, runs)
         namesakes += other != run && strcmp(other->gpu, run->gpu) == 0;

@@ -81,7 +81,7 @@ static void add_range(struct screen *screen) {
                  grid->held_to_range);
     else if (grid->held_to_range)
         add_text(screen, 0, 1, "Outside its model's range: none of %u figure%s.",
-                 grid->held_to_range, grid->held_to_range > 1 ? "s" : "");
+                 grid->held_to_range, plural(grid->held_to_range));
     else if (screen->runs->len == 1 && !run_is_model(run) &&
              !(run->model && run_is_model(run->model)))
         add_text(screen, 0, 1,

@@ -1,5 +1,6 @@
 #include "report/summary_grid.h"
 
+#include "base/text.h"
 #include "base/wrap.h"
 #include "report/statement.h"
 
@@ -24,6 +25,7 @@ struct column {
     GArray *cells;
     unsigned width;
     bool has_figure;
+    unsigned held_to_range, outside; // its share of the grid's
 };
 
 static void row_free(void *pointer) {
@@ -71,15 +73,15 @@ static struct finding first_finding(const GPtrArray *runs, const struct subject 
     return finding;
 }
 
-static bool lies_outside(struct grid *grid, const struct statement *statement) {
+static bool lies_outside(struct column *column, const struct statement *statement) {
     const struct finding model = finding_of_model(statement->finding);
     struct interval range;
     if (statement->caveats & CAVEAT_HOST || !finding_interval(model, statement->quantity, &range) ||
         model.variant->cards.count < 2)
         return false;
     const bool outside = intervals_differ(range, statement->value);
-    grid->held_to_range++;
-    grid->outside += outside;
+    column->held_to_range++;
+    column->outside += outside;
     return outside;
 }
 
@@ -90,7 +92,7 @@ static const char *why_no_figure(struct finding finding) {
                                                                        : finding.baseline->verdict];
 }
 
-static struct cell cell_of(struct grid *grid, struct column *column, struct row *row) {
+static struct cell cell_of(const struct grid *grid, struct column *column, struct row *row) {
     const struct subject *subject = row->subject;
     const struct finding finding = finding_in(column->run, subject->case_name, subject->variant);
     g_autoptr(GPtrArray) holder = NULL;
@@ -104,10 +106,10 @@ static struct cell cell_of(struct grid *grid, struct column *column, struct row 
         row->costs = statement_costs(statement);
     if (statement->quantity == QUANTITY_RATIO && statement->value.middle > 0)
         row->weight = fmax(row->weight, fabs(log(statement->value.middle)));
-    const bool outside = lies_outside(grid, statement);
+    const bool outside = lies_outside(column, statement);
     g_autofree char *figure = statement_figure(statement, "?");
     return (struct cell){g_strconcat(figure, outside ? "!" : "", NULL),
-                         statement->caveats | (outside ? MARK_OUTSIDE : 0) |
+                         statement->caveats |
                              (statement->bearing == UNRESOLVED ? MARK_UNRESOLVED : 0)};
 }
 
@@ -116,16 +118,17 @@ static char *kind_of(const GPtrArray *runs, const struct run *run) {
     FOR_EACH (const struct run, other, runs)
         measured += other->origin == ORIGIN_MEASURED;
     if (run->stands_for_model)
-        return g_strdup_printf("%u card%s", run->cards, run->cards == 1 ? "" : "s");
+        return g_strdup_printf("%u card%s", run->cards, plural(run->cards));
     return run->origin == ORIGIN_MEASURED && measured == 1 ? g_strdup("your card")
                                                            : g_strdup_printf("run %.6s", run->id);
 }
 
 static char *name_of(const struct run *run) {
-    return plain_escape(run->gpu + (g_str_has_prefix(run->gpu, "NVIDIA ") ? strlen("NVIDIA ") : 0));
+    return plain_escape(gpu_without_maker(run->gpu));
 }
 
-static struct column *column_new(struct grid *grid, const GPtrArray *runs, const struct run *run) {
+static struct column *column_new(const struct grid *grid, const GPtrArray *runs,
+                                 const struct run *run) {
     struct column *column = g_new(struct column, 1);
     *column = (struct column){run, kind_of(runs, run),
                               .cells = g_array_new(false, false, sizeof(struct cell))};
@@ -158,18 +161,18 @@ struct grid *grid_new(const GPtrArray *runs, const GPtrArray *models, const GArr
     unsigned room = columns_wide;
     for (unsigned i = 0; i < runs->len + models->len; i++) {
         struct run *run = i < runs->len ? runs->pdata[i] : models->pdata[i - runs->len];
-        const struct grid before = *grid;
         struct column *column = column_new(grid, runs, run);
         const bool wanted = i < runs->len || column->has_figure;
         if (wanted && !grid->left_out->len && grid->columns->len < MOST_COLUMNS &&
             room >= MIN(grid->label_width, LEAST_LABEL) + GAP + column->width) {
             room -= GAP + column->width;
+            grid->held_to_range += column->held_to_range;
+            grid->outside += column->outside;
             g_ptr_array_add(grid->columns, column);
             continue;
         }
         if (wanted)
             g_ptr_array_add(grid->left_out, run);
-        *grid = before;
         column_free(column);
     }
     grid->label_width = MIN(grid->label_width, room);

@@ -3,8 +3,8 @@
 
 #include "report/subjects.h"
 
-// The marks that only this table has. They follow enum caveat, and share its set.
-enum { MARK_UNRESOLVED = CAVEAT_INVALID << 1, MARK_OUTSIDE = CAVEAT_INVALID << 2 };
+// The mark that only this table has. It follows enum caveat, and shares its set.
+enum { MARK_UNRESOLVED = CAVEAT_INVALID << 1 };
 
 typedef struct grid {
     GPtrArray *columns;  // those with a figure, as far as they fit

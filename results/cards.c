@@ -174,16 +174,19 @@ bool cards_pool(struct store *store, struct run *run, const char *case_name, con
     return true;
 }
 
+struct run *cards_load_model(struct store *store, const char *id, GError **error) {
+    g_autoptr(Run) model = store_load_run(store, id, DETAIL_BRIEF, error);
+    if (!model)
+        return NULL;
+    model->stands_for_model = true;
+    return cards_pool(store, model, NULL, NULL, error) ? g_steal_pointer(&model) : NULL;
+}
+
 bool cards_add_model(struct store *store, struct run *run, GError **error) {
     g_autoptr(GPtrArray) runs = store_runs_like(store, run, error);
     if (!runs)
         return false;
-    g_autofree char *name = g_strconcat("published ", run->gpu, NULL);
-    const struct run *picked = run->stands_for_model ? NULL : run_pick(runs, name, NULL);
-    if (!picked)
-        return true;
-    if (!(run->model = store_load_run(store, picked->id, DETAIL_BRIEF, error)))
-        return false;
-    run->model->stands_for_model = true;
-    return cards_pool(store, run->model, NULL, NULL, error);
+    const struct run *picked =
+        run->stands_for_model ? NULL : run_pick(runs, run_published_name(run), NULL);
+    return !picked || (run->model = cards_load_model(store, picked->id, error));
 }

@@ -10,6 +10,9 @@
 bool cards_pool(struct store *store, struct run *run, const char *case_name, const char *without,
                 GError **error);
 
+// A published run in brief, as the figures of its model.
+struct run *cards_load_model(struct store *store, const char *id, GError **error);
+
 // Sets run->model, if any run of its model is published and it does not stand for that itself.
 bool cards_add_model(struct store *store, struct run *run, GError **error);
 

@@ -1,5 +1,7 @@
 #include "results/pick.h"
 
+#include "base/text.h"
+
 // Lower-case words with a space on each side, so that a search finds whole words only.
 static char *words_of(const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -128,6 +130,10 @@ const struct run *run_pick(const GPtrArray *runs, const char *name, GError **err
     g_autoptr(GPtrArray) models = models_named(runs, rest->str);
     return *bare && models->len ? pick_by_model(runs, name, models, published, error)
                                 : pick_by_id(runs, name, bare, error);
+}
+
+const char *run_published_name(const struct run *run) {
+    return text_kept("published %s", run->gpu);
 }
 
 bool run_names_model(const GPtrArray *runs, const char *name, const struct run *picked) {

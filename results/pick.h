@@ -14,6 +14,9 @@
 // Letter case and spacing do not matter. "a100" could be either of the last two; the GPU wins.
 const struct run *run_pick(const GPtrArray *runs, const char *name, GError **error);
 
+// The name that picks the published figures of a run's GPU. Interned.
+const char *run_published_name(const struct run *run);
+
 // Whether `picked` is a published run that `name` reached through its GPU, and not by its id.
 bool run_names_model(const GPtrArray *runs, const char *name, const struct run *picked);
 
