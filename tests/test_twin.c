@@ -302,7 +302,8 @@ TEST(a_torch_extension_that_would_lack_ptx_is_built_with_it_outside_the_users_ca
         {"9.0", ", 'mine'", "9.0 False\n"},
     };
     assert_true(directory_create("torch/utils", NULL));
-    // A test double of PyTorch.
+    // A test double of PyTorch. Without its __init__.py, an installed PyTorch would be preferred.
+    write_text("torch/__init__.py", "");
     write_text(
         "torch/utils/cpp_extension.py",
         "import os\n"
